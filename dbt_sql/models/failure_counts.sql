@@ -1,0 +1,6 @@
+{{ config(materialized='table') }}
+
+select year(failure_date)::integer as forecast_year, pipe_key, count(*)::integer as failures
+from {{ source('intake', 'failures') }}
+where pipe_key is not null
+group by all

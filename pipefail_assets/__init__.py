@@ -1,0 +1,1 @@
+"""pipefail: forecasts of which buried pipes will fail."""

@@ -1,0 +1,126 @@
+"""The `pipefail` command. Each command imports what it needs, so that --help answers at once."""
+
+import logging
+import re
+import sys
+import time
+from pathlib import Path
+
+import click
+
+from pipefail_assets.errors import StudyError
+
+_STUDY = click.argument("study", type=click.Path(file_okay=False, path_type=Path))
+_FILE = click.Path(path_type=Path)
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        """Faults that the user can mend get one message, and no traceback."""
+        try:
+            return super().invoke(ctx)
+        except (StudyError, OSError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+class _Progress(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._start = time.monotonic()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(f"[{time.monotonic() - self._start:4.0f} s] {record.getMessage()}", err=True)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="pipefail")
+def main() -> None:
+    """Forecast which buried pipes will fail, and prove it on your own history.
+
+    A STUDY is a folder with one utility's settings and results.
+    """
+    progress = logging.getLogger("pipefail.progress")
+    progress.handlers, progress.propagate = [_Progress()], False
+    progress.setLevel(logging.INFO)
+
+
+def _year_range(_: click.Context, __: click.Parameter, text: str | None) -> range | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"(\d{4})(?:-(\d{4}))?", text.strip())
+    years = range(int(match[1]), int(match[2] or match[1]) + 1) if match else None
+    if not years:
+        raise click.BadParameter("give a year, or a first and a last one, such as 2014-2023")
+    return years
+
+
+def _run(folder: Path, years: range | None = None, up_to: str | None = None) -> None:
+    from pipefail_assets.study.folder import Study
+
+    study = Study.open(folder)
+
+    from pipefail_assets.orchestration.launch import run_study
+
+    click.echo(run_study(study, years, up_to))
+
+
+@main.command()
+@_STUDY
+@click.option(
+    "--pipes",
+    type=click.IntRange(200, 2_000_000),
+    default=8_000,
+    show_default=True,
+    help="The size of the network.",
+)
+@click.option("--seed", type=click.IntRange(0), default=0, help="Another seed, another network.")
+def demo(study: Path, pipes: int, seed: int) -> None:
+    """Make up a network, and rank its pipes."""
+    from pipefail_assets.intake.demo_study import create_demo_study
+    from pipefail_assets.simulation.network import Scenario, simulate
+
+    logging.getLogger("pipefail.progress").info(f"Making up a network of {pipes:,} pipes")
+    create_demo_study(study, simulate(Scenario(pipes=pipes, seed=seed)))
+    _run(study)
+
+
+@main.command()
+@_STUDY
+@click.option("--pipes", type=_FILE, required=True, help="The inventory, as CSV.")
+@click.option("--failures", type=_FILE, required=True, help="The failure log, as CSV.")
+def init(study: Path, pipes: Path, failures: Path) -> None:
+    """Start a study from two exports, and write its settings."""
+    from pipefail_assets.intake.new_study import create_study
+    from pipefail_assets.study.folder import SETTINGS_FILE
+
+    draft = create_study(study, pipes, failures)
+    click.echo("\n  ".join(["Chose:", *draft.chosen]))
+    if draft.undecided:
+        click.echo("\n  ".join(["Could not decide:", *draft.undecided]))
+    action = 'Fill in each "?" of' if draft.undecided else "Check"
+    click.echo(f"{action} {study / SETTINGS_FILE}, then use `pipefail run`.")
+
+
+@main.command()
+@_STUDY
+@click.option(
+    "--years",
+    metavar="FIRST-LAST",
+    callback=_year_range,
+    help="The forecast years.  [default: the headline year and the five before it]",
+)
+@click.option("--up-to", metavar="ASSET", help="Stop after this asset, and publish what is built.")
+def run(study: Path, years: range | None, up_to: str | None) -> None:
+    """Read the files, rank the pipes, test the ranking on past years, and publish."""
+    _run(study, years, up_to)
+
+
+@main.command()
+@_STUDY
+@click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
+def ui(study: Path, port: int) -> None:
+    """Open Dagster's UI and daemon on 127.0.0.1."""
+    from pipefail_assets.orchestration.ui import serve
+    from pipefail_assets.study.folder import Study
+
+    sys.exit(serve(Study.open(study), port))

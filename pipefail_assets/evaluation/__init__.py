@@ -1,0 +1,1 @@
+"""Scores of forecasts against the failures that followed."""

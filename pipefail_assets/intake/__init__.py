@@ -1,0 +1,1 @@
+"""From a utility's files to typed, cleaned pipes and failures."""

@@ -1,0 +1,21 @@
+"""Ids and labels that two systems spell a little differently."""
+
+import pandas as pd
+
+
+def plain_label(text: pd.Series) -> pd.Series:
+    """Upper case, single spaces, and 123 for the 123.0 that a spreadsheet makes of it."""
+    spaced = text.str.upper().str.replace(r"\s+", " ", regex=True)
+    return spaced.str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)
+
+
+def listed_spelling(ids: pd.Series, listed: pd.Series) -> pd.Series:
+    """Each id as the list spells it, or missing where it matches no listed id, or several."""
+    listed = listed.dropna().drop_duplicates()
+    spelling = ids.where(pd.Index(listed).get_indexer(pd.Index(ids)) >= 0)
+    unmatched = ids[spelling.isna()].dropna()
+    if unmatched.empty:
+        return spelling
+    by_plain = listed.set_axis(pd.Index(plain_label(listed)))
+    by_plain = by_plain[~by_plain.index.duplicated(keep=False)]
+    return spelling.fillna(by_plain.reindex(plain_label(unmatched)).set_axis(unmatched.index))

@@ -1,0 +1,43 @@
+"""Numbers as people write them."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from pipefail_assets.study.settings import DecimalMark
+
+_GROUPING = "[ '\u00a0\u202f\u2019]"
+# 1,234 is either a little over one or over a thousand.
+_EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+
+
+def _pattern(decimal: DecimalMark) -> str:
+    thousands = "," if decimal == "." else "."
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands}]\d{{3}})+)"
+    return rf"[+-]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?"
+
+
+def bare_numbers(text: pd.Series, unit: str | None = None) -> pd.Series:
+    """The text without spaces between digits, and without the column's own unit after them."""
+    bare = text.str.replace(_GROUPING, "", regex=True)
+    return bare.str.lower().str.removesuffix(unit) if unit else bare
+
+
+def decimal_evidence(columns: Iterable[pd.Series]) -> dict[DecimalMark, pd.Series]:
+    """For each decimal mark, the values that can be read with that mark alone."""
+    text = pd.concat(list(columns)).dropna()
+    point, comma = text.str.fullmatch(_pattern(".")), text.str.fullmatch(_pattern(","))
+    return {".": text[point & ~comma], ",": text[comma & ~point]}
+
+
+def ambiguous_numbers(text: pd.Series) -> pd.Series:
+    return text[text.str.fullmatch(_EITHER_WAY, na=False)]
+
+
+def parse_numbers(text: pd.Series, decimal: DecimalMark) -> pd.Series:
+    """Floats, with NaN for whatever is not a finite number."""
+    readable = text.where(text.str.fullmatch(_pattern(decimal), na=False))
+    digits = readable.str.replace("," if decimal == "." else ".", "").str.replace(",", ".")
+    values = digits.astype("float64[pyarrow]").astype("float64")
+    return values.where(np.isfinite(values))

@@ -1,0 +1,1 @@
+"""One file per forecasting method, and one interface for all."""

@@ -1,0 +1,26 @@
+"""The models that the settings can name. Each is imported only when it is used."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from pipefail_assets.models.forecast import Model
+
+
+class Entry(NamedTuple):
+    title: str
+    location: str
+
+
+MODELS = {
+    "default": Entry("default forecaster", "default:DefaultForecaster"),
+    "oldest_first": Entry("oldest first", "oldest_first:OldestFirst"),
+    "past_failures": Entry("past failures per km", "past_failures:PastFailures"),
+    "credibility": Entry("credibility table", "credibility:CredibilityTable"),
+    "leyp": Entry("LEYP", "leyp:Leyp"),
+}
+
+
+def new_model(name: str, threads: int = 1) -> "Model":
+    model: Model = resolve_name(f"pipefail_assets.models.{MODELS[name].location}")(threads)
+    return model

@@ -1,0 +1,116 @@
+"""The default forecaster: a cohort rate, corrected by how the pipe and its neighbours have done."""
+
+from typing import Self
+
+import lightgbm
+import numpy as np
+import pandas as pd
+from scipy.optimize import minimize_scalar
+
+from pipefail_assets.models.cohort import CohortRate
+from pipefail_assets.models.credibility import CredibilityTable
+from pipefail_assets.models.encoding import AttributeEncoder
+from pipefail_assets.models.forecast import FEWEST_FAILURES, HORIZONS, Forecast, Model, at_least_one
+from pipefail_assets.models.history import Floats, History
+from pipefail_assets.models.level import Levels
+from pipefail_assets.models.poisson import fit_ridge_poisson
+from pipefail_assets.models.surprise import surprises
+
+_RIDGE = 10.0
+_TREES = 100
+_BOOSTING = {
+    "objective": "poisson",
+    "learning_rate": 0.06,
+    "num_leaves": 6,
+    "min_sum_hessian_in_leaf": 15,
+    "lambda_l2": 20,
+    "feature_fraction": 0.6,
+    "max_bin": 63,
+    "deterministic": True,
+    "force_col_wise": True,
+    "seed": 0,
+    "verbose": -1,
+}
+_LOG_SHAPE_BOUNDS = (-1.0, 5.0)
+
+
+class DefaultForecaster(Model):
+    _fallback: Model | None = None
+
+    def fit(self, history: History, training: pd.DataFrame) -> Self:
+        failures, weight = training["failures_1"].to_numpy(), training["weight"].to_numpy()
+        if failures.sum() < FEWEST_FAILURES:
+            self._fallback = CredibilityTable(self.threads).fit(history, training)
+            self.caveat = (
+                f"The default forecaster needs {FEWEST_FAILURES} failures in whole years, so the "
+                "credibility table stands in: material, decade and each pipe's own record."
+            )
+            return self
+
+        self._cohort = CohortRate(history)
+        self._attributes = AttributeEncoder(history.attributes)
+        features, cohort, levels = self._describe(history, training)
+        offset = cohort * levels.by_year[training["year"] - history.watched.index[0]]
+        design = features.to_numpy()
+        self._ridge = fit_ridge_poisson(design, failures * weight, offset * weight, _RIDGE)
+        rising = [int(name.startswith("surprise")) for name in features.columns]
+        self._trees = lightgbm.train(
+            {**_BOOSTING, "monotone_constraints": rising, "num_threads": self.threads},
+            lightgbm.Dataset(design, failures, weight=weight, init_score=np.log(offset)),
+            _TREES,
+        )
+        self._shape = _fit_shape(training, offset * self._correction(design))
+        return self
+
+    def predict(self, history: History) -> Forecast:
+        if self._fallback:
+            return self._fallback.predict(history)
+        features, cohort, levels = self._describe(history, history.snapshot)
+        expected = cohort * self._correction(features.to_numpy())
+        # The corrections share the failures out; recent years say how many there will be.
+        if len(expected):
+            expected *= levels.recent * cohort.sum() / expected.sum()
+        return Forecast.from_rate(history, expected / history.km[history.in_service], self._shape)
+
+    def _describe(
+        self, history: History, rows: pd.DataFrame
+    ) -> tuple[pd.DataFrame, Floats, Levels]:
+        """The features of pipe-years, their cohorts' expected failures, and each year's level."""
+        rate = self._cohort.per_km_year(history)
+        failures_a_year = rate * history.km
+        levels, pipes = Levels(history, failures_a_year), rows["pipe"].to_numpy()
+        columns = {
+            **surprises(history, failures_a_year, levels.by_year, rows),
+            "cohort rate": np.log(rate[pipes] / history.network_rate),
+            "length": np.log(np.clip(history.km[pipes], 0.001, 1) / 0.1),
+            "diameter": history.log_diameter[pipes],
+            "age": np.log(
+                np.maximum(rows["year"].to_numpy() - history.install_year[pipes], 1) / 30
+            ),
+            "recent failure": np.nan_to_num(1 / rows["years_since_failure"].to_numpy(float)),
+            **self._attributes.encode(history.attributes.iloc[pipes]),
+        }
+        return pd.DataFrame(columns), failures_a_year[pipes], levels
+
+    def _correction(self, design: Floats) -> Floats:
+        linear = design @ self._ridge.coef_ + self._ridge.intercept_
+        boosted = self._trees.predict(design, raw_score=True, num_threads=self.threads)
+        correction: Floats = np.exp((linear + boosted) / 2)
+        return correction
+
+
+def _fit_shape(training: pd.DataFrame, failures_a_year: Floats) -> float:
+    """How unevenly failures fall on pipes with one forecast, from the longest known horizon."""
+    horizon = max(h for h in HORIZONS if training[f"failures_{h}"].notna().any())
+    known = training[f"failures_{horizon}"].notna().to_numpy()
+    failures, weight = training.loc[known, [f"failures_{horizon}", "weight"]].to_numpy().T
+    expected = failures_a_year[known]
+    expected = expected * (weight @ failures) / (weight @ expected)
+
+    def log_loss(log_shape: float) -> float:
+        chance = at_least_one(expected, np.exp(log_shape))
+        likelihood = np.where(failures > 0, chance, 1 - chance)
+        return float(-weight @ np.log(np.maximum(likelihood, 1e-12)))
+
+    best = minimize_scalar(log_loss, bounds=_LOG_SHAPE_BOUNDS, options={"xatol": 0.02})
+    return float(np.exp(best.x))

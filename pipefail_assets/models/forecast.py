@@ -1,0 +1,52 @@
+"""The interface of every model, and the step from a rate to real probabilities."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from pipefail_assets.models.history import Floats, History
+
+HORIZONS = (1, 2, 3, 4)
+PROBABILITIES = {f"probability_{horizon}y": horizon for horizon in HORIZONS}
+FEWEST_FAILURES = 100
+"""With fewer, a fit of many parameters learns more noise than signal."""
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """A row for each pipe of the snapshot, and a column for each horizon."""
+
+    failures_per_km_year: Floats
+    expected_failures: Floats
+    probability: Floats
+
+    @classmethod
+    def from_rate(cls, history: History, rate: Floats, shape: Floats | float = np.inf) -> Self:
+        """A steady rate per km, known as well as a gamma distribution of this shape allows."""
+        expected = np.outer(rate * history.km[history.in_service], HORIZONS)
+        return cls(rate, expected, at_least_one(expected, np.reshape(shape, (-1, 1))))
+
+
+def at_least_one(expected: Floats, shape: Floats | float) -> Floats:
+    """The negative binomial's chance of any failure. An infinite shape makes it Poisson's."""
+    shape = np.minimum(shape, 1e12)
+    probability: Floats = -np.expm1(-shape * np.log1p(expected / shape))
+    return probability
+
+
+class Model(ABC):
+    caveat: str | None = None
+    """Set by `fit` when the model had to do less than its name says."""
+
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
+
+    @abstractmethod
+    def fit(self, history: History, training: pd.DataFrame) -> Self: ...
+
+    @abstractmethod
+    def predict(self, history: History) -> Forecast:
+        """Forecast the snapshot of the history that the model was fitted on."""

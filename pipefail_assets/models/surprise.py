@@ -1,0 +1,67 @@
+"""How much more, or less, a pipe and its neighbours have failed than their cohorts would."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pipefail_assets.models.credibility import OWN_PRIOR_FAILURES
+from pipefail_assets.models.history import Floats, History
+from pipefail_assets.network.neighbourhoods import neighbourhoods
+
+HALF_LIVES_YEARS = (3, 30)
+_NEIGHBOURS_PRIOR_FAILURES = 2.0
+
+
+def surprises(
+    history: History, failures_a_year: Floats, levels: Floats, rows: pd.DataFrame
+) -> dict[str, Floats]:
+    """log((observed + k) / (expected + k)) for each pipe-year, from the years before its own."""
+    ledger, weights = _ledger(history, failures_a_year), _weights(history, levels)
+    pipes = rows["pipe"].to_numpy()
+    rows_by_year = rows.groupby(rows["year"] - history.watched.index[0]).indices
+
+    def as_of_each_row(members: sparse.csr_array, groups: sparse.csr_array) -> Floats:
+        sums = np.empty((len(rows), weights.shape[2]))
+        for year, chosen in rows_by_year.items():
+            sums[chosen] = members[pipes[chosen]] @ (groups @ weights[year])
+        return sums
+
+    own = as_of_each_row(sparse.eye_array(len(history.pipes), format="csr"), ledger)
+    columns = _log_ratios("own", own, OWN_PRIOR_FAILURES)
+    for name, members in neighbourhoods(history.pipes):
+        sums = as_of_each_row(members, sparse.csr_array(members.T @ ledger))
+        columns |= _log_ratios(name, np.maximum(sums - own, 0), _NEIGHBOURS_PRIOR_FAILURES)
+    return columns
+
+
+def _ledger(history: History, failures_a_year: Floats) -> sparse.csr_array:
+    """Per pipe and year: first its failures, then the change in the failures expected of it.
+
+    A pipe's expectation changes only when it enters and leaves service, so both are sparse.
+    """
+    start, years = history.watched.index[0], len(history.watched)
+    failures, every = history.failures, np.arange(len(history.pipes))
+    entering = history.pipes["first_year"].to_numpy() - start
+    leaving = np.maximum(history.pipes["last_year"].to_numpy() + 1 - start, entering)
+    pipe = np.r_[failures["pipe"], every, every]
+    column = np.r_[failures["year"] - start, years + entering, years + leaving]
+    value = np.r_[np.ones(len(failures)), failures_a_year, -failures_a_year]
+    past = column < 2 * years
+    return sparse.csr_array((value[past], (pipe[past], column[past])), (len(every), 2 * years))
+
+
+def _weights(history: History, levels: Floats) -> Floats:
+    """For each snapshot, what turns a ledger into observed and expected sums by half-life."""
+    years = len(history.watched)
+    ago = np.subtract.outer(np.arange(years + 1), np.arange(years))[:, :, None] - 1
+    decay = np.where(ago >= 0, 0.5 ** (ago / np.array(HALF_LIVES_YEARS)), 0)
+    exposure = decay * (levels * history.watched.to_numpy())[:, None]
+    from_then_on = np.cumsum(exposure[:, ::-1], axis=1)[:, ::-1]
+    zeros = np.zeros_like(decay)
+    return np.block([[decay, zeros], [zeros, from_then_on]])
+
+
+def _log_ratios(name: str, sums: Floats, prior: float) -> dict[str, Floats]:
+    observed, expected = np.split(sums + prior, 2, axis=1)
+    ratios = np.log(observed / expected)
+    return {f"surprise {name} {years}y": ratios[:, i] for i, years in enumerate(HALF_LIVES_YEARS)}

@@ -1,0 +1,62 @@
+"""The backtest: past forecasts, and those of the peers, against what then happened."""
+
+import pandas as pd
+
+from pipefail_assets.evaluation.backtest import backtest
+from pipefail_assets.models.forecast import HORIZONS
+from pipefail_assets.orchestration.assets.forecast import fit_into, risk_rankings, training_sets
+from pipefail_assets.orchestration.steps import Built, step
+from pipefail_assets.report.facts import backtest_facts
+from pipefail_assets.study.folder import Study
+from pipefail_assets.warehouse import tables
+from pipefail_assets.warehouse.fitted_models import read_models
+from pipefail_assets.warehouse.outcomes import read_outcome
+from pipefail_assets.warehouse.past import read_history
+from pipefail_assets.warehouse.store import Warehouse
+
+_NOTHING_TO_SCORE = Built({}, {"nothing to score": "The records do not reach this year yet."})
+
+
+@step(
+    "evidence",
+    [tables.PEER_MODELS],
+    deps=[training_sets],
+    reads=lambda study: study.settings.forecast.other_models,
+    sees_years=0,
+)
+def peer_models(study: Study, warehouse: Warehouse, year: int) -> Built:
+    if year > warehouse.period().end.year:
+        return _NOTHING_TO_SCORE
+    return fit_into(
+        tables.PEER_MODELS, study.settings.forecast.other_models, study, warehouse, year
+    )
+
+
+@step(
+    "evidence",
+    [*tables.BACKTEST_TABLES, tables.BACKTEST_RESAMPLES],
+    deps=[risk_rankings, peer_models],
+    sees_years=HORIZONS[-1],
+)
+def backtest_scores(study: Study, warehouse: Warehouse, year: int) -> Built:
+    if year > warehouse.period().end.year:
+        return _NOTHING_TO_SCORE
+    history = read_history(warehouse, year)
+    outcome = read_outcome(warehouse, history)
+    results = {
+        name: backtest(history, model.predict(history), outcome)
+        for table in (tables.MODELS, tables.PEER_MODELS)
+        for name, model in read_models(warehouse, table, year).items()
+    }
+    scores, probabilities, curves = (
+        pd.concat(getattr(result, part).assign(model=name) for name, result in results.items())
+        for part in ("scores", "probabilities", "curve")
+    )
+    rows = {
+        tables.BACKTEST_SCORES: scores,
+        tables.BACKTEST_RESAMPLES: scores,
+        tables.BACKTEST_PROBABILITIES: probabilities,
+        tables.CAPTURE_CURVES: curves,
+        tables.BACKTEST_YEARS: pd.DataFrame([outcome.coverage()]),
+    }
+    return Built(rows, {**outcome.coverage(), **backtest_facts(scores, curves)})

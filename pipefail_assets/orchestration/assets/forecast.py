@@ -1,0 +1,72 @@
+"""Training sets, the fitted model and its ranking."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from pipefail_assets.models.ranking import forecast_totals, rank_pipes
+from pipefail_assets.orchestration.assets.features import DBT_STEPS
+from pipefail_assets.orchestration.steps import Built, step
+from pipefail_assets.report.facts import model_facts, ranking_facts, training_facts
+from pipefail_assets.study.folder import Study
+from pipefail_assets.training.fitting import fit_models
+from pipefail_assets.training.sampling import sample_pipe_years
+from pipefail_assets.warehouse import tables
+from pipefail_assets.warehouse.fitted_models import model_rows, read_models
+from pipefail_assets.warehouse.past import read_history, read_training_set
+from pipefail_assets.warehouse.store import Warehouse
+
+
+@step(
+    "forecast",
+    [tables.TRAINING_SETS],
+    deps=[DBT_STEPS["features"], DBT_STEPS["labels"]],
+    sees_years=0,
+)
+def training_sets(study: Study, warehouse: Warehouse, year: int) -> Built:
+    sample = sample_pipe_years(warehouse.db, year)
+    return Built({tables.TRAINING_SETS: sample}, training_facts(sample))
+
+
+def fit_into(
+    table: tables.Table, names: Sequence[str], study: Study, warehouse: Warehouse, year: int
+) -> Built:
+    history = read_history(warehouse, year)
+    training = read_training_set(warehouse, history)
+    fitted = fit_models(names, history, training, study.settings.machine.threads)
+    return Built({table: model_rows(fitted)}, model_facts(fitted, history))
+
+
+@step(
+    "forecast",
+    [tables.MODELS],
+    deps=[training_sets],
+    reads=lambda study: study.settings.forecast.model,
+    sees_years=0,
+)
+def models(study: Study, warehouse: Warehouse, year: int) -> Built:
+    return fit_into(tables.MODELS, [study.settings.forecast.model], study, warehouse, year)
+
+
+@step("forecast", tables.RANKING_TABLES, deps=[models], sees_years=0)
+def risk_rankings(study: Study, warehouse: Warehouse, year: int) -> Built:
+    history = read_history(warehouse, year)
+    ((name, model),) = read_models(warehouse, tables.MODELS, year).items()
+    forecast = model.predict(history)
+    pipes = warehouse.frame(
+        "select pipe_id, material, diameter_mm, length_m, install_year, past_failures "
+        "from features where forecast_year = $year order by pipe_key",
+        year=year,
+    )
+    ranking = rank_pipes(pipes, forecast)
+    (survivors_only,) = warehouse.row(
+        "select survivors_only from record_years where forecast_year = $year", year=year
+    )
+    totals = {
+        "model": name,
+        "provisional": warehouse.period().is_provisional(year),
+        "survivors_only": survivors_only,
+        **forecast_totals(history, model, forecast),
+    }
+    rows = {tables.RISK_RANKINGS: ranking, tables.FORECAST_TOTALS: pd.DataFrame([totals])}
+    return Built(rows, ranking_facts(ranking, totals))

@@ -1,0 +1,37 @@
+"""What the UI shows of a result."""
+
+from collections.abc import Mapping
+
+import dagster as dg
+
+from pipefail_assets.fingerprints import fingerprint
+from pipefail_assets.warehouse.store import Facts
+
+Results = Mapping[int | None, tuple[str, Facts]]
+"""The fingerprint and the facts of each year, or of None for an asset without years."""
+
+
+def materialised(
+    context: dg.AssetExecutionContext, name: str, results: Results
+) -> dg.MaterializeResult[None]:
+    """Dagster takes one data version a step, so a range of years gets a digest of theirs."""
+    partitions = [None] if None in results else map(int, context.partition_keys)
+    for year in partitions:
+        if year in results:
+            version, facts = results[year]
+            metadata = {key: _value(fact) for key, fact in facts.items()} | {"fingerprint": version}
+        else:
+            metadata = {"nothing built": "This year lies outside the records."}
+        context.add_asset_metadata(metadata, name, None if year is None else str(year))
+    versions = sorted({version for version, _ in results.values()})
+    data_version = versions[0] if len(versions) == 1 else fingerprint(versions)
+    return dg.MaterializeResult(asset_key=name, data_version=dg.DataVersion(data_version))
+
+
+def _value(fact: object) -> object:
+    """A list is a table, whose cells the UI shows as plain text. A dict holds a picture."""
+    if isinstance(fact, list):
+        return dg.MetadataValue.table([dg.TableRecord(row) for row in fact]) if fact else "none"
+    if isinstance(fact, dict):
+        return dg.MetadataValue.md(f"![plot](data:image/png;base64,{fact['png']})")
+    return fact

@@ -1,0 +1,91 @@
+"""How an asset is made, and whether what is stored of it still follows from its inputs."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+
+import pandas as pd
+
+from pipefail_assets.errors import StudyError
+from pipefail_assets.fingerprints import code_version, fingerprint
+from pipefail_assets.study.folder import Study
+from pipefail_assets.warehouse.store import Facts, Warehouse
+from pipefail_assets.warehouse.tables import Table
+
+
+@dataclass(frozen=True)
+class Built:
+    rows: Mapping[Table, pd.DataFrame]
+    facts: Facts
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    group: str
+    description: str
+    deps: tuple["Step", ...] = ()
+    reads: Callable[[Study], object] = lambda _: None
+    """The settings and files that it reads itself."""
+    sees_years: int | None = None
+    """How far past 1 January of its year it reads the records. None if it has no years."""
+    tables: tuple[Table, ...] = ()
+    build: Callable[..., Built] | None = field(default=None, repr=False)
+    """Takes the study, the warehouse and, if it has years, the year. dbt's steps have none."""
+
+    @property
+    def is_yearly(self) -> bool:
+        return self.sees_years is not None
+
+    def upstream(self) -> list["Step"]:
+        """Everything that it stands on, sources first."""
+        steps = (step for dep in self.deps for step in (*dep.upstream(), dep))
+        return list({step.name: step for step in steps}.values())
+
+
+def step(
+    group: str,
+    tables: Iterable[Table],
+    deps: Iterable[Step] = (),
+    reads: Callable[[Study], object] = Step.reads,
+    sees_years: int | None = None,
+) -> Callable[[Callable[..., Built]], Step]:
+    """Declare an asset. It takes the name and the description of its first table."""
+
+    def declare(build: Callable[..., Built]) -> Step:
+        own = tuple(tables)
+        return Step(
+            own[0].name, group, own[0].description, tuple(deps), reads, sees_years, own, build
+        )
+
+    return declare
+
+
+class Freshness:
+    """Compares stored fingerprints with those that the files and settings now call for."""
+
+    def __init__(self, study: Study, warehouse: Warehouse) -> None:
+        self._stored = warehouse.versions()
+        self._records_before = cache(warehouse.records_before)
+        self._reads = cache(lambda step: step.reads(study))
+
+    def wanted(self, step: Step, year: int | None) -> str:
+        # A year depends on the log only through the records that it can see.
+        chain = [
+            s for s in (*step.upstream(), step) if not (step.is_yearly and s.name == "failures")
+        ]
+        seen = None if year is None else self._records_before(year + (step.sees_years or 0))
+        return fingerprint(step.name, code_version(), [self._reads(s) for s in chain], year, seen)
+
+    def is_current(self, step: Step, year: int | None) -> bool:
+        year = year if step.is_yearly else None
+        return self._stored.get((step.name, year)) == self.wanted(step, year)
+
+    def require(self, steps: Iterable[Step], year: int | None) -> None:
+        for step in steps:
+            if not self.is_current(step, year):
+                which = f"{step.name} for {year}" if step.is_yearly else step.name
+                raise StudyError(
+                    f"The asset {which} is missing or out of date. Materialise it too, or use "
+                    "`pipefail run`."
+                )

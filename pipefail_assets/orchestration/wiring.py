@@ -1,0 +1,111 @@
+"""From steps to Dagster assets. Whatever is current is skipped."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import dagster as dg
+
+from pipefail_assets.fingerprints import code_version
+from pipefail_assets.orchestration.metadata import Results, materialised
+from pipefail_assets.orchestration.resource import StudyResource, open_warehouse, progress
+from pipefail_assets.orchestration.steps import Freshness, Step
+from pipefail_assets.study.folder import Study
+from pipefail_assets.study.period import span
+from pipefail_assets.warehouse.columns import COLUMNS
+from pipefail_assets.warehouse.store import Warehouse
+
+Partitions = dg.TimeWindowPartitionsDefinition
+Update = Callable[[dg.AssetExecutionContext, Study], dict[str, Results]]
+"""Brings some assets up to date, and returns their results by name."""
+
+
+def yearly_partitions(study: Study) -> Partitions:
+    return Partitions(
+        start=str(study.settings.records.start.year),
+        fmt="%Y",
+        cron_schedule="0 0 1 1 *",
+        end_offset=2,
+    )
+
+
+def assets_of(
+    name: str, steps: Sequence[Step], update: Update, partitions: Partitions
+) -> dg.AssetsDefinition:
+    yearly = steps[0].is_yearly
+
+    @dg.multi_asset(
+        name=name,
+        specs=[_spec(step, partitions if yearly else None) for step in steps],
+        backfill_policy=dg.BackfillPolicy.single_run() if yearly else None,
+        can_subset=len(steps) > 1,
+    )
+    def assets(
+        context: dg.AssetExecutionContext, study: StudyResource
+    ) -> Iterator[dg.MaterializeResult[None]]:
+        for asset, results in update(context, study.get()).items():
+            if dg.AssetKey(asset) in context.selected_asset_keys:
+                yield materialised(context, asset, results)
+
+    return assets
+
+
+def _spec(step: Step, partitions: Partitions | None) -> dg.AssetSpec:
+    columns = [
+        dg.TableColumn(name, COLUMNS[name].sql_type, COLUMNS[name].meaning)
+        for table in step.tables[:1]
+        for name in table.columns
+    ]
+    return dg.AssetSpec(
+        step.name,
+        deps=[dep.name for dep in step.deps],
+        description=step.description,
+        group_name=step.group,
+        kinds={"duckdb", "dbt" if step.group == "features" else "python"},
+        code_version=code_version(),
+        partitions_def=partitions,
+        metadata={"dagster/column_schema": dg.TableSchema(columns)} if columns else None,
+    )
+
+
+def years_to_build(
+    context: dg.AssetExecutionContext, step: Step, warehouse: Warehouse, freshness: Freshness
+) -> list[int]:
+    """The partitions reach further than the records, so a range is cut to what they allow."""
+    freshness.require([source for source in step.upstream() if not source.is_yearly], None)
+    period, asked = warehouse.period(), [int(key) for key in context.partition_keys]
+    years = [year for year in asked if year in period.forecast_years]
+    if not years:
+        period.require(range(asked[0], asked[-1] + 1))
+    if years != asked:
+        context.log.warning(f"The records allow only {span(period.forecast_years)}.")
+    return years
+
+
+def stored_asset(step: Step, partitions: Partitions) -> dg.AssetsDefinition:
+    def update(context: dg.AssetExecutionContext, study: Study) -> dict[str, Results]:
+        with open_warehouse(study) as warehouse:
+            freshness = Freshness(study, warehouse)
+            years = (
+                years_to_build(context, step, warehouse, freshness) if step.is_yearly else [None]
+            )
+            for year in years:
+                if not freshness.is_current(step, year):
+                    freshness.require(step.upstream(), year)
+                    _build(step, year, freshness.wanted(step, year), study, warehouse)
+            return {step.name: stored_results(step, years, warehouse)}
+
+    return assets_of(step.name, [step], update, partitions)
+
+
+def stored_results(step: Step, years: Sequence[int | None], warehouse: Warehouse) -> Results:
+    versions = warehouse.versions()
+    return {year: (versions[step.name, year], warehouse.facts(step.name, year)) for year in years}
+
+
+def _build(step: Step, year: int | None, version: str, study: Study, warehouse: Warehouse) -> None:
+    assert step.build
+    progress.info(f"Building {step.name}" + (f" for {year}" if year else ""))
+    built = step.build(study, warehouse, *([year] if year else []))
+    with warehouse.transaction():
+        for table in step.tables:
+            warehouse.replace(table, year, built.rows.get(table))
+        warehouse.set_version(step.name, year, version, built.facts)

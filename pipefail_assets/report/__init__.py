@@ -1,0 +1,1 @@
+"""What people read: summaries, plots and exports."""

@@ -1,0 +1,106 @@
+"""What a person wants to see of each asset: counts, a preview and a plot."""
+
+import json
+from collections.abc import Mapping
+
+import pandas as pd
+
+from pipefail_assets.models.catalogue import MODELS
+from pipefail_assets.models.forecast import Model
+from pipefail_assets.models.history import History
+from pipefail_assets.report import plots
+from pipefail_assets.report.summary import summary_lines
+from pipefail_assets.study.folder import Study
+from pipefail_assets.study.period import Period
+from pipefail_assets.warehouse.store import Facts, Warehouse
+
+ROW_COUNT = "dagster/row_count"
+SUMMARY = "summary"
+
+
+def preview(rows: pd.DataFrame, most: int = 10) -> list[dict[str, object]]:
+    rows = rows.head(most)
+    days = {
+        str(name): days.dt.strftime("%Y-%m-%d")
+        for name, days in rows.select_dtypes("datetime").items()
+    }
+    records: list[dict[str, object]] = json.loads(
+        rows.assign(**days).to_json(orient="records", double_precision=4)
+    )
+    return records
+
+
+def _set_aside(account: pd.DataFrame) -> list[dict[str, object]]:
+    return preview(account.value_counts(["file_name", "reason"]).reset_index(name="rows"), 50)
+
+
+def pipe_facts(pipes: pd.DataFrame, account: pd.DataFrame) -> Facts:
+    return {
+        ROW_COUNT: len(pipes),
+        "length (km)": round(float(pipes["length_m"].sum()) / 1000, 1),
+        "set aside": _set_aside(account),
+        "preview": preview(pipes),
+        "length by decade": plots.length_by_decade(pipes),
+    }
+
+
+def failure_facts(failures: pd.DataFrame, account: pd.DataFrame, period: Period) -> Facts:
+    return {
+        ROW_COUNT: len(failures),
+        "on listed pipes": int(failures["pipe_key"].count()),
+        "records": f"{period.start} to {period.end}",
+        "set aside": _set_aside(account),
+        "preview": preview(failures),
+        "failures by year": plots.failures_by_year(failures),
+    }
+
+
+def training_facts(sample: pd.DataFrame) -> Facts:
+    years = sample.groupby("snapshot_year")["weight"].agg(rows="size", stand_for="sum").round()
+    return {
+        ROW_COUNT: len(sample),
+        "pipe-years stood for": round(float(sample["weight"].sum())),
+        "by snapshot": preview(years.reset_index(), len(years)),
+    }
+
+
+def model_facts(models: Mapping[str, Model], history: History) -> Facts:
+    return {
+        "failures learnt from": len(history.failures),
+        "years of records": round(float(history.watched.sum()), 1),
+        "models": [{"model": MODELS[n].title, "caveat": m.caveat} for n, m in models.items()],
+    }
+
+
+def ranking_facts(ranking: pd.DataFrame, totals: Mapping[str, object]) -> Facts:
+    first = ["rank", "pipe_id"]
+    return {
+        ROW_COUNT: len(ranking),
+        **{name: value for name, value in preview(pd.DataFrame([totals]))[0].items() if value},
+        "top of the ranking": preview(ranking[[*first, *ranking.columns.drop(first)]]),
+        "rate down the ranking": plots.rates_down_the_ranking(ranking),
+    }
+
+
+def backtest_facts(scores: pd.DataFrame, curves: pd.DataFrame) -> Facts:
+    table = scores.pivot(index="model", columns="measure", values="value")
+    table = table.loc[scores["model"].unique(), scores["measure"].unique()].reset_index()
+    return {"scores": preview(table, len(table)), "capture curves": plots.capture_curves(curves)}
+
+
+def publication_facts(study: Study, warehouse: Warehouse) -> Facts:
+    """Reads the attached publication."""
+    years = warehouse.frame("from published.forecast_years")
+    scores = warehouse.frame("from published.backtest_summary")
+    curves = warehouse.frame(
+        """
+        select model, length_share, weighted_avg(failure_share, watched_share) as failure_share
+        from published.capture_curves as curves join published.backtest_years using (forecast_year)
+        group by model, length_share order by min(curves.rowid)
+        """
+    )
+    return {
+        SUMMARY: "\n".join(summary_lines(study, warehouse)),
+        "forecast years": preview(years, len(years)),
+        **(backtest_facts(scores, curves) if len(scores) else {}),
+    }

@@ -1,0 +1,78 @@
+"""Small plots, as PNG text for Dagster's UI."""
+
+import base64
+import io
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Concatenate, ParamSpec
+
+import numpy as np
+import pandas as pd
+
+from pipefail_assets.models.catalogue import MODELS
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Arguments = ParamSpec("Arguments")
+_STYLE = {"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False}
+
+
+def _picture(
+    draw: Callable[Concatenate["Axes", Arguments], None],
+) -> Callable[Arguments, dict[str, str]]:
+    @wraps(draw)
+    def picture(*args: Arguments.args, **kwargs: Arguments.kwargs) -> dict[str, str]:
+        from matplotlib import figure, style  # slow to import, and a current study draws nothing
+
+        png = io.BytesIO()
+        with style.context(["tableau-colorblind10", _STYLE]):
+            canvas = figure.Figure(figsize=(6, 3.6))
+            draw(canvas.add_axes((0.13, 0.15, 0.84, 0.8)), *args, **kwargs)
+            canvas.savefig(png, format="png", dpi=90)
+        return {"png": base64.b64encode(png.getvalue()).decode()}
+
+    return picture
+
+
+@_picture
+def length_by_decade(axes: "Axes", pipes: pd.DataFrame) -> None:
+    km = pipes["length_m"].groupby(pipes["install_date"].dt.year // 10 * 10).sum() / 1000
+    axes.bar(km.index + 5, km, width=9)
+    axes.set(xlabel="Decade laid", ylabel="Length (km)")
+
+
+@_picture
+def failures_by_year(axes: "Axes", failures: pd.DataFrame) -> None:
+    years = failures["pipe_key"].groupby(failures["failure_date"].dt.year)
+    charged = years.count()
+    axes.bar(charged.index, charged, label="on listed pipes")
+    axes.bar(charged.index, years.size() - charged, bottom=charged, label="on no listed pipe")
+    axes.set(xlabel="Year", ylabel="Failures", ylim=(0, years.size().max() * 1.15))
+    axes.locator_params(integer=True)
+    axes.legend(ncols=2, loc="upper center")
+
+
+@_picture
+def rates_down_the_ranking(axes: "Axes", ranking: pd.DataFrame) -> None:
+    shares = np.linspace(0.002, 1, 500)
+    if len(ranking):
+        rates = np.interp(shares, ranking["length_share"], ranking["failures_per_km_year"])
+        axes.plot(100 * shares, rates)
+    axes.set(xlabel="Length, from the top of the ranking (%)", ylabel="Expected failures per km")
+    axes.set_ylim(bottom=0)
+
+
+@_picture
+def capture_curves(axes: "Axes", curves: pd.DataFrame) -> None:
+    for index, (model, curve) in enumerate(curves.groupby("model", sort=False)):
+        axes.plot(
+            100 * curve["length_share"],
+            100 * curve["failure_share"],
+            label=MODELS[str(model)].title,
+            linestyle=("-", "--", "-.", ":")[index % 4],
+            linewidth=1.4 if index else 2.4,
+        )
+    axes.set(xlim=(0, 50), ylim=(0, 100))
+    axes.set(xlabel="Length, from the top of the ranking (%)", ylabel="Failures caught (%)")
+    axes.legend(loc="lower right")

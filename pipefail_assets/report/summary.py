@@ -1,0 +1,110 @@
+"""The few plain lines that end a run. They read the attached publication."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from pipefail_assets.models.catalogue import MODELS
+from pipefail_assets.study.folder import Study
+from pipefail_assets.study.period import span
+from pipefail_assets.warehouse.store import Warehouse
+
+_HEADLINE_PERCENT = 10
+_HEADLINE_MEASURE = f"capture_{_HEADLINE_PERCENT}"
+
+
+def summary_lines(study: Study, warehouse: Warehouse) -> Iterator[str]:
+    years = warehouse.frame("from published.forecast_years")
+    yield from _what_was_read(warehouse)
+    yield from _backtest(warehouse, study.settings.forecast.model)
+    if len(years):
+        yield from _forecast(years)
+        yield f"Ranking: {study.published_ranking}"
+    yield f"All results: {study.published_database}"
+
+
+def _what_was_read(warehouse: Warehouse) -> Iterator[str]:
+    period = warehouse.period()
+    pipes, km, failures = warehouse.row(
+        "select count(*), sum(length_m) / 1000, (select count(pipe_key) from failures) from pipes"
+    )
+    yield (
+        f"Read {_count(pipes, 'pipe')} ({km:,.0f} km) and {_count(failures, 'failure')} on them, "
+        f"recorded from {period.start} to {period.end}."
+    )
+    remarks = {
+        "Set aside from": "reason",
+        "Used despite gaps in": "unnest(split(note, '; '))",
+    }
+    for heading, remark in remarks.items():
+        counts = warehouse.frame(
+            f"""
+            select file_name, remark, count(*) as n
+            from (select role, file_name, {remark} as remark from published.input_rows)
+            where remark is not null
+            group by role, file_name, remark order by role != 'pipes', role, n desc, remark
+            """
+        )
+        for file, rows in counts.groupby("file_name", sort=False):
+            listed = "; ".join(f"{row.remark} ({row.n:,})" for row in rows.itertuples())
+            yield f"{heading} {file}: {listed}."
+
+
+def _backtest(warehouse: Warehouse, model: str) -> Iterator[str]:
+    summary = warehouse.frame("from published.backtest_summary")
+    if summary.empty:
+        return
+    years = span(range(summary["first_year"].min(), summary["last_year"].max() + 1))
+    own = summary[summary["model"] == model].set_index("measure")
+    observed, expected = (float(own["value"][name]) for name in ("observed", "expected"))
+    if not observed:
+        yield f"Backtest {years}: no ranked pipe failed, so there is nothing to score."
+        return
+    value, low, high = (own[name][_HEADLINE_MEASURE] for name in ("value", "low", "high"))
+    (logged,) = warehouse.row("select sum(failures_logged) from published.backtest_years")
+    yield (
+        f"Backtest {years}: the top {_HEADLINE_PERCENT}% of length caught {value:.0%} of the next "
+        f"year's failures (95% interval {low:.0%} to {high:.0%}). It expected {expected:,.0f} on "
+        f"the ranked pipes and saw {observed:,.0f}, of {logged:,} logged."
+    )
+    peers = warehouse.frame(
+        """
+        select peer, value, lead, is_clear from published.backtest_leads as leads
+        join published.backtest_summary as summary on summary.model = peer
+            and summary.measure = leads.measure
+        where leads.measure = $measure order by value, peer
+        """,
+        measure=_HEADLINE_MEASURE,
+    )
+    verdicts = {
+        "Clearly ahead of": peers["is_clear"] & (peers["lead"] > 0),
+        "Too close to call against": ~peers["is_clear"],
+        "Clearly behind": peers["is_clear"] & (peers["lead"] < 0),
+    }
+    for verdict, chosen in verdicts.items():
+        if chosen.any():
+            scores = zip(peers["peer"][chosen], peers["value"][chosen], strict=True)
+            yield f"  {verdict}: {', '.join(f'{MODELS[p].title} {v:.0%}' for p, v in scores)}."
+
+
+def _forecast(years: pd.DataFrame) -> Iterator[str]:
+    headline = years[years["is_headline"]].iloc[0]
+    provisional = f" (provisional until {headline.forecast_year - 1} is fully recorded)"
+    yield (
+        f"Forecast for {headline.forecast_year}{provisional * bool(headline.provisional)}: "
+        f"{headline.expected_failures:,.{int(headline.expected_failures < 10)}f} failures on "
+        f"{_count(headline.pipe_count, 'pipe')} (90% range {headline.expected_failures_low:,.0f} "
+        f"to {headline.expected_failures_high:,.0f})."
+    )
+    if pd.notna(headline.caveat):
+        yield headline.caveat
+    outdated = years.loc[~years["is_current"], "forecast_year"]
+    if len(outdated):
+        yield (
+            f"Made from earlier files or settings: {', '.join(map(str, outdated))}. "
+            "A run without --years renews them."
+        )
+
+
+def _count(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""Made-up networks with known true failure rates."""

@@ -1,0 +1,1 @@
+"""One utility's folder: its settings, its record and the years that it covers."""

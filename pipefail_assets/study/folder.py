@@ -1,0 +1,87 @@
+"""A study: one folder with its settings, its results and the product's own state."""
+
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from pipefail_assets.errors import StudyError
+from pipefail_assets.study.settings import Settings, Source
+
+SETTINGS_FILE = "pipefail.toml"
+
+
+@dataclass(frozen=True)
+class Study:
+    folder: Path
+    settings: Settings
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        return cls(folder.resolve(), _read_settings(folder / SETTINGS_FILE))
+
+    @property
+    def out(self) -> Path:
+        return self.folder / "out"
+
+    @property
+    def published_database(self) -> Path:
+        return self.out / "pipefail.duckdb"
+
+    @property
+    def published_ranking(self) -> Path:
+        return self.out / "risk_rankings.csv"
+
+    @property
+    def state(self) -> Path:
+        return self.folder / ".pipefail"
+
+    @property
+    def cache(self) -> Path:
+        return self.state / "cache"
+
+    @property
+    def warehouse_file(self) -> Path:
+        return self.cache / "warehouse.duckdb"
+
+    def path_of(self, source: Source) -> Path:
+        return existing_file(self.folder / Path(source.file).expanduser())
+
+
+def existing_file(path: Path) -> Path:
+    if not path.is_file():
+        raise StudyError(f"There is no file {path}.")
+    return path
+
+
+def _read_settings(path: Path) -> Settings:
+    if not path.is_file():
+        raise StudyError(
+            f"{path.parent} is not a study: it has no {SETTINGS_FILE}. "
+            "Make one with `pipefail init`."
+        )
+    try:
+        return Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except UnicodeDecodeError:
+        raise StudyError(f"{path} must be saved as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise StudyError(
+            f"{path} is not valid TOML: {error}. Text needs quotes, and text with backslashes "
+            "needs single quotes."
+        ) from None
+    except ValidationError as error:
+        raise StudyError(f"{path}: {_explain(error.errors()[0])}") from None
+
+
+def _explain(error: ErrorDetails) -> str:
+    key = ".".join(part for part in error["loc"] if isinstance(part, str))
+    if error["type"] == "missing":
+        return f"the setting {key} is missing."
+    message = error["msg"].removeprefix("Value error, ")
+    if error["type"] == "model_type":
+        message = f"this must be a section, headed [{key}]"
+    stop = "" if message.endswith("?") else "."
+    return f"in {key}: {message}{stop}" if key else f"{message}{stop}"

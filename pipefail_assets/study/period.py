@@ -1,0 +1,43 @@
+"""The days that the failure records cover, and the forecast years that follow from them."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from pipefail_assets.errors import StudyError
+
+EVIDENCE_YEARS = 5
+
+
+@dataclass(frozen=True)
+class Period:
+    start: date
+    end: date
+
+    @property
+    def forecast_years(self) -> range:
+        """Every year that has records before it and no unrecorded year just before it."""
+        return range(self.start.year + 1, self.end.year + 2)
+
+    def headline_year(self, next_year_from: str) -> int:
+        day = self.end + timedelta(days=1)
+        year = day.year + (f"{day:%m-%d}" >= next_year_from)
+        return min(max(year, self.forecast_years[0]), self.forecast_years[-1])
+
+    def default_years(self, next_year_from: str) -> range:
+        first = max(self.headline_year(next_year_from) - EVIDENCE_YEARS, self.forecast_years[0])
+        return range(first, self.forecast_years.stop)
+
+    def is_provisional(self, year: int) -> bool:
+        return self.end < date(year - 1, 12, 31)
+
+    def require(self, years: range) -> None:
+        possible = self.forecast_years
+        if years[0] < possible[0] or years[-1] > possible[-1]:
+            raise StudyError(
+                f"Cannot forecast {span(years)}: the records run from {self.start} to {self.end}, "
+                f"which allows {span(possible)}."
+            )
+
+
+def span(years: range) -> str:
+    return str(years[0]) if len(years) == 1 else f"{years[0]}-{years[-1]}"

@@ -1,0 +1,1 @@
+"""The DuckDB tables: their declarations, storage, versions and publication."""

@@ -1,0 +1,130 @@
+"""The published database: a copy of the results, so that a reader never blocks a run."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipefail_assets.evaluation.pooling import leads, pool_years
+from pipefail_assets.study.folder import Study
+from pipefail_assets.warehouse import tables
+from pipefail_assets.warehouse.columns import COLUMNS
+from pipefail_assets.warehouse.store import Warehouse
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The years to publish. An outdated ranking stays, marked, until a newer one replaces it."""
+
+    rankings: list[int]
+    current_rankings: list[int]
+    backtests: list[int]
+    headline_year: int | None
+
+
+def _quoted(text: object) -> str:
+    """For the statements that take no parameters."""
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+@contextmanager
+def _attached(warehouse: Warehouse, file: Path) -> Iterator[None]:
+    warehouse.db.execute(f"attach {_quoted(file)} as published")
+    try:
+        yield
+    finally:
+        warehouse.db.execute("detach published")
+
+
+@contextmanager
+def staged_database(
+    study: Study, folder: Path, warehouse: Warehouse, contents: Contents
+) -> Iterator[None]:
+    """Write the database in the folder. Within the block it is attached as `published`."""
+    with _attached(warehouse, folder / study.published_database.name):
+        with warehouse.transaction():
+            _declare_tables(warehouse)
+            _copy_results(warehouse, contents)
+            _pool_backtests(warehouse, contents, study.settings.forecast.model)
+        yield
+
+
+def _declare_tables(warehouse: Warehouse) -> None:
+    statements = []
+    for table in tables.PUBLISHED_TABLES:
+        name = f"published.{table.name}"
+        statements += [
+            table.create("published"),
+            f"comment on table {name} is {_quoted(table.description)}",
+            *(
+                f'comment on column {name}."{column}" is {_quoted(COLUMNS[column].meaning)}'
+                for column in table.columns
+            ),
+        ]
+    warehouse.db.execute(";".join(statements))
+
+
+def _copy_results(warehouse: Warehouse, contents: Contents) -> None:
+    def copy(table: tables.Table, query: str, **parameters: object) -> None:
+        warehouse.db.execute(f"insert into published.{table.name} by name {query}", parameters)
+
+    for table in tables.INTAKE_TABLES:
+        copy(table, f"from {table.name}")
+    for part in (tables.PIPE_ROWS, tables.FAILURE_ROWS):
+        copy(tables.INPUT_ROWS, f"from {part.name}")
+    for year in contents.backtests:
+        for table in tables.BACKTEST_TABLES:
+            copy(table, f"from {table.name} where forecast_year = $year", year=year)
+    for year in contents.rankings:
+        copy(tables.RISK_RANKINGS, "from risk_rankings where forecast_year = $year", year=year)
+        copy(
+            tables.FORECAST_YEARS,
+            "select *, $headline as is_headline, $current as is_current "
+            "from forecast_totals where forecast_year = $year",
+            year=year,
+            headline=year == contents.headline_year,
+            current=year in contents.current_rankings,
+        )
+
+
+def _pool_backtests(warehouse: Warehouse, contents: Contents, model: str) -> None:
+    scores = warehouse.frame(
+        """
+        select scores.*, watched_share
+        from backtest_resamples as scores join backtest_years using (forecast_year)
+        where list_contains($years, forecast_year)
+        order by forecast_year, scores.rowid
+        """,
+        years=contents.backtests,
+    )
+    if len(scores):
+        summary = pool_years(scores)
+        for table, rows in (
+            (tables.BACKTEST_SUMMARY, summary),
+            (tables.BACKTEST_LEADS, leads(summary, model)),
+        ):
+            warehouse.insert(f"published.{table.name}", table, rows)
+
+
+def restore_rankings(study: Study, warehouse: Warehouse, published_years: list[int]) -> None:
+    """Take back published rankings that a new cache lacks, so that publishing never drops one."""
+    stored, allowed = warehouse.versions(), warehouse.period().forecast_years
+    asset = tables.RISK_RANKINGS.name
+    missing = [year for year in published_years if year in allowed and (asset, year) not in stored]
+    if not missing or not study.published_database.exists():
+        return
+    copy = Path(shutil.copyfile(study.published_database, study.cache / "earlier.duckdb"))
+    with _attached(warehouse, copy), warehouse.transaction():
+        for year in missing:
+            ranking, totals = (
+                warehouse.frame(
+                    f"from published.{source.name} where forecast_year = $year", year=year
+                )
+                for source in (tables.RISK_RANKINGS, tables.FORECAST_YEARS)
+            )
+            if len(totals):
+                for table, rows in zip(tables.RANKING_TABLES, (ranking, totals), strict=True):
+                    warehouse.replace(table, year, rows.reindex(columns=table.columns))
+                warehouse.set_version(asset, year, "restored", {})
+    copy.unlink()

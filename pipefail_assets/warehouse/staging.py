@@ -1,0 +1,41 @@
+"""Replacing what is in `out/` with files that are already whole."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pipefail_assets.errors import StudyError
+from pipefail_assets.study.folder import Study
+
+
+@contextmanager
+def staging(study: Study) -> Iterator[Path]:
+    """A folder for the new files. They are published when the block ends without an error."""
+    folder = study.state / "staging"
+    if folder.exists():
+        shutil.rmtree(folder)
+    folder.mkdir()
+    yield folder
+    folder.rename(study.state / "staged")
+    finish_publishing(study)
+
+
+def finish_publishing(study: Study) -> None:
+    """Move staged files into place, the database last. It resumes a swap that was cut short."""
+    staged, database = study.state / "staged", study.published_database
+    if not staged.exists():
+        return
+    study.out.mkdir(exist_ok=True)
+    for file in sorted(staged.iterdir(), key=lambda file: file.name == database.name):
+        try:
+            if file.name == database.name:
+                # Left by someone who wrote to the old copy; it must not replay onto the new one.
+                database.with_name(f"{database.name}.wal").unlink(missing_ok=True)
+            file.replace(study.out / file.name)
+        except PermissionError:
+            raise StudyError(
+                f"Cannot replace {study.out / file.name}. Close the program that has it open and "
+                "run again: the new results are kept until then."
+            ) from None
+    staged.rmdir()

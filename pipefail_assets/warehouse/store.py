@@ -1,0 +1,130 @@
+"""The warehouse: rows and the fingerprint of what made them, always written together."""
+
+import json
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import date
+from typing import Any
+
+import duckdb
+import pandas as pd
+import pyarrow as pa
+
+from pipefail_assets.fingerprints import code_version
+from pipefail_assets.study.folder import Study
+from pipefail_assets.study.period import Period
+from pipefail_assets.warehouse.tables import STORED_TABLES, Table
+
+Facts = Mapping[str, Any]
+"""What a person wants to see of a result, as JSON."""
+
+
+def prepare_cache(study: Study) -> None:
+    """Start afresh if other code wrote the cache, so that it never needs a migration."""
+    marker = study.cache / f"code-{code_version()}"
+    if not marker.exists():
+        if study.cache.exists():
+            shutil.rmtree(study.cache)
+        study.cache.mkdir(parents=True)
+        marker.touch()
+
+
+def connection_config(study: Study) -> dict[str, Any]:
+    machine = study.settings.machine
+    return {
+        "memory_limit": f"{machine.database_memory_mb}MB",
+        "threads": machine.threads,
+        "autoinstall_known_extensions": False,
+    }
+
+
+class Warehouse:
+    def __init__(self, db: duckdb.DuckDBPyConnection) -> None:
+        self.db = db
+        db.execute("set enable_progress_bar = false")
+        with self.transaction():
+            db.execute(
+                "create table if not exists versions "
+                "(asset varchar, forecast_year integer, fingerprint varchar, facts varchar)"
+            )
+            for table in STORED_TABLES:
+                db.execute(table.create("main"))
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.db.begin()
+        try:
+            yield
+        except BaseException:
+            self.db.rollback()
+            raise
+        self.db.commit()
+
+    def frame(self, sql: str, **parameters: object) -> pd.DataFrame:
+        # Through Arrow, text stays compact instead of becoming a Python object per value.
+        rows = self.db.sql(sql, params=parameters).to_arrow_table()
+        frame: pd.DataFrame = rows.to_pandas(date_as_object=False, self_destruct=True)
+        return frame
+
+    def row(self, sql: str, **parameters: object) -> tuple[Any, ...]:
+        (row,) = self.db.execute(sql, parameters).fetchall()
+        return row
+
+    def insert(self, target: str, table: Table, rows: pd.DataFrame) -> None:
+        if len(rows):
+            self.db.register("incoming", pa.Table.from_pandas(rows[table.columns], None, False))
+            self.db.execute(f"insert into {target} by name select * from incoming")
+            self.db.unregister("incoming")
+
+    def replace(self, table: Table, year: int | None, rows: pd.DataFrame | None) -> None:
+        """Put these rows in place of the year's, or of the whole table's if it has no years."""
+        if table.is_yearly:
+            self.db.execute(f"delete from {table.name} where forecast_year = ?", [year])
+        else:
+            self.db.execute(f"delete from {table.name}")
+        if rows is not None:
+            self.insert(table.name, table, rows.assign(forecast_year=year))
+
+    def set_version(self, asset: str, year: int | None, fingerprint: str, facts: Facts) -> None:
+        self.db.execute(
+            "delete from versions where asset = ? and forecast_year is not distinct from ?",
+            [asset, year],
+        )
+        self.db.execute(
+            "insert into versions values (?, ?, ?, ?)",
+            [asset, year, fingerprint, json.dumps(facts)],
+        )
+
+    def forget_versions(self, assets: Iterable[str]) -> None:
+        self.db.execute("delete from versions where list_contains(?, asset)", [list(assets)])
+
+    def versions(self) -> dict[tuple[str, int | None], str]:
+        rows = self.db.execute("select asset, forecast_year, fingerprint from versions").fetchall()
+        return {(asset, year): fingerprint for asset, year, fingerprint in rows}
+
+    def facts(self, asset: str, year: int | None) -> Facts:
+        (text,) = self.row(
+            "select facts from versions "
+            "where asset = $asset and forecast_year is not distinct from $year",
+            asset=asset,
+            year=year,
+        )
+        facts: Facts = json.loads(text)
+        return facts
+
+    def period(self) -> Period:
+        return Period(*self.row("select first_day, last_day from record_period"))
+
+    def records_before(self, year: int) -> tuple[object, ...]:
+        """A digest of all that the records hold from before 1 January of the year."""
+        return self.row(
+            """
+            select first_day, least(last_day, $day), (
+                select sum(hash(hash(pipe_key) || ' ' || failure_date))
+                from failures where failure_date < $day
+            )
+            from record_period
+            """,
+            day=date(year, 1, 1),
+        )
