@@ -32,16 +32,16 @@ def clean_failures(study: Study, pipes: pd.DataFrame) -> FailureLog:
     listed = listed_spelling(log["pipe_id"], pipes["pipe_id"])
     log["pipe_id"] = listed.fillna(plain_label(log["pipe_id"]))
     log = log[sheet.in_use].sort_values(["failure_date", "pipe_id", "failure_id", "x", "y"])
-    named = log["pipe_id"].notna()
-    sheet.set_aside(log.duplicated(["failure_date", "pipe_id"]) & named, "repeats a pipe and day")
-    sheet.set_aside(log.duplicated() & log.count(axis="columns").gt(1), "repeats another row")
-    log = log.loc[sheet.in_use]
+    same_day = log.duplicated(["failure_date", "pipe_id"]) & log["pipe_id"].notna()
+    # Two rows that hold nothing but a date may well be two failures.
+    repeats = same_day | (log.duplicated() & (log.count(axis="columns") > 1))
 
     pipe = _pipe_of_the_day(log, pipes)
     sheet.set_aside(log["pipe_id"].isna(), "names no pipe")
     sheet.set_aside(listed.isna(), "names a pipe that is not listed")
     sheet.set_aside(pipe["pipe_key"].isna(), "predates the pipe that now has its id")
     sheet.set_aside(log["failure_date"] > pipe["retired_date"], "after its pipe was retired")
+    sheet.set_aside(repeats, "repeats a pipe and day")
     _require_a_failure(sheet)
 
     account = sheet.account("failures", source.columns.failure_id or source.columns.pipe_id)
@@ -49,7 +49,7 @@ def clean_failures(study: Study, pipes: pd.DataFrame) -> FailureLog:
         pipe_key=pipe["pipe_key"].where(sheet.in_use).astype("Int32"),
         not_charged_because=account["reason"],
     )
-    return FailureLog(failures, period, account)
+    return FailureLog(failures[~repeats], period, account)
 
 
 def _read_fields(sheet: Sheet, columns: FailureColumns) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from pipefail_assets.models.poisson import fit_ridge_poisson
 _VINTAGE_KNOTS = np.arange(1880, 2061, 12)
 _LOG_LENGTH_KNOTS = np.linspace(np.log(1), np.log(600), 5)
 _LOG_STEP = 0.2
-_RIDGE = 1.0
+_RIDGE = 3.0
 
 
 class CohortRate:

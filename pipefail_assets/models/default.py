@@ -20,7 +20,7 @@ _RIDGE = 10.0
 _TREES = 100
 _BOOSTING = {
     "objective": "poisson",
-    "learning_rate": 0.06,
+    "learning_rate": 0.1,
     "num_leaves": 6,
     "min_sum_hessian_in_leaf": 15,
     "lambda_l2": 20,

@@ -25,4 +25,6 @@ class PastFailures(Model):
         km, past = history.km[history.in_service], history.snapshot["past_failures"].to_numpy(float)
         relative = past / km * km.sum() / max(past.sum(), 1)
         share = self._repeat_share * bool(past.any())
-        return Forecast.from_rate(history, history.network_rate * (1 - share + share * relative))
+        yearly_failures = (past.sum() + 0.5) / max(history.watched.sum(), 0.1)
+        mean_rate = yearly_failures / max(km.sum(), 1)
+        return Forecast.from_rate(history, mean_rate * (1 - share + share * relative))

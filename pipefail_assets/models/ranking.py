@@ -26,8 +26,8 @@ def forecast_totals(history: History, model: Model, forecast: Forecast) -> dict[
     low, high = Levels(history, history.km * history.network_rate).likely_range(expected)
     count = len(history.failures)
     thin = (
-        f"This ranking rests on only {count} failure{'s' * (count != 1)}: take it as a rough guide, "
-        "since one more failure can reorder it."
+        f"This ranking rests on only {count} failure{'s' * (count != 1)}: take it as a rough "
+        "guide, since one more failure can reorder it."
     )
     caveats = [thin if count < FEWEST_FAILURES else None, model.caveat]
     return {

@@ -22,7 +22,7 @@ def write_ranking_csv(warehouse: Warehouse, path: Path) -> None:
         f"""
         copy (
             select {columns} from published.risk_rankings
-            where forecast_year = (select forecast_year from published.forecast_years where is_headline)
+            semi join (from published.forecast_years where is_headline) using (forecast_year)
             order by rank
         ) to $path (format csv, header)
         """,

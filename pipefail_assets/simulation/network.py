@@ -33,7 +33,7 @@ class Scenario:
     frailty_shape: float = 1.5
     """Of a gamma factor for each pipe. The smaller it is, the more pipes are simply bad."""
     repeat_boost: float = 1.0
-    """A repair adds this share to the pipe's rate in the next year, and half as much in each after."""
+    """A repair adds this share to the pipe's rate in the next year. The effect halves yearly."""
     winter_spread: float = 0.2
     """The standard deviation of the log of each year's hardness."""
     renewal_chance: float = 0.03

@@ -23,8 +23,8 @@ def read_history(warehouse: Warehouse, year: int) -> History:
         f"""
         select pipe_key, hash(pipe_id) as id_hash, coalesce(material, '') as material,
             diameter_mm, length_m, install_year::double as install_year,
-            ({_decimal_year("install_date")})::double as laid,
-            if(last_year < $year, {_decimal_year("retired_date")}, null)::double as retired,
+            {_decimal_year("install_date")} as laid,
+            if(last_year < $year, {_decimal_year("retired_date")}, null) as retired,
             first_year, least(last_year, $year) as last_year, years_watched, x, y, {places}
         from service_lives join exposures using (pipe_key)
         where forecast_year = $year
@@ -39,7 +39,7 @@ def read_history(warehouse: Warehouse, year: int) -> History:
     )
     failures = warehouse.frame(
         f"""
-        select pipe_key, year(failure_date) as year, ({_decimal_year("failure_date")})::double as time
+        select pipe_key, year(failure_date) as year, {_decimal_year("failure_date")} as time
         from failures where pipe_key is not null and year(failure_date) < $year
         order by all
         """,
