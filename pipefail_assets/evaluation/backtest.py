@@ -7,9 +7,10 @@ import pandas as pd
 
 from pipefail_assets.evaluation.bootstrap import block_weights, street_blocks, with_intervals
 from pipefail_assets.evaluation.capture import Ranked, captures, steps_of
-from pipefail_assets.models.forecast import HORIZONS, Forecast
+from pipefail_assets.models.forecast import PROBABILITIES
 from pipefail_assets.models.history import Floats, History
 
+EXPECTED_OVER_OBSERVED = "expected_over_observed"
 _CURVE_POINTS = np.linspace(0, 1, 101)
 _TOP_SHARE = 0.1
 
@@ -41,16 +42,17 @@ class Backtest:
     curve: pd.DataFrame
 
 
-def backtest(history: History, forecast: Forecast, outcome: Outcome) -> Backtest:
+def backtest(history: History, forecast: pd.DataFrame, outcome: Outcome) -> Backtest:
+    """`forecast` has a ranking's columns, row for row with the snapshot."""
     ranked = Ranked(
-        step=steps_of(forecast.failures_per_km_year),
+        step=steps_of(forecast["failures_per_km_year"].to_numpy()),
         length=history.km[history.in_service],
         failures=outcome.failures,
         block=street_blocks(history.pipes)[history.in_service],
     )
     never_failed = ranked.among(history.snapshot["past_failures"].to_numpy() == 0)
     weights = block_weights()
-    expected = forecast.expected_failures[:, 0] * outcome.watched_share
+    expected = forecast["expected_failures"].to_numpy() * outcome.watched_share
     totals = {
         name: (values.sum(), weights @ np.bincount(ranked.block, values, weights.shape[1]))
         for name, values in (("expected", expected), ("observed", outcome.failures))
@@ -75,9 +77,6 @@ def backtest(history: History, forecast: Forecast, outcome: Outcome) -> Backtest
     )
 
 
-EXPECTED_OVER_OBSERVED = "expected_over_observed"
-
-
 def ratio(expected: Floats, observed: Floats) -> Floats:
     return expected / np.where(observed > 0, observed, np.nan)
 
@@ -90,12 +89,12 @@ def _capture_rows(prefix: str, ranked: Ranked, weights: Floats) -> list[tuple[st
     ]
 
 
-def _probabilities(ranked: Ranked, forecast: Forecast, outcome: Outcome) -> pd.DataFrame:
+def _probabilities(ranked: Ranked, forecast: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
     order = np.argsort(ranked.step, kind="stable")
     top = order[ranked.length[order].cumsum() <= _TOP_SHARE * ranked.length.sum()]
     return pd.DataFrame(
         [
-            (years, forecast.probability[top, HORIZONS.index(years)].sum(), (count[top] > 0).sum())
+            (years, forecast[PROBABILITIES[years]].iloc[top].sum(), (count[top] > 0).sum())
             for years, count in outcome.within_horizon.items()
         ],
         columns=["horizon", "expected_failed_pipes", "failed_pipes"],

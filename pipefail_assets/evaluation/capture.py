@@ -25,9 +25,8 @@ class Ranked:
         return Ranked(*(column[chosen] for column in vars(self).values()))
 
     def curve(self) -> tuple[Floats, Floats]:
-        return _shares(np.bincount(self.step, self.length)), _shares(
-            np.bincount(self.step, self.failures)
-        )
+        length, failures = (np.bincount(self.step, of) for of in (self.length, self.failures))
+        return _shares(length), _shares(failures)
 
     def resampled_curves(self, block_weights: Floats) -> list[tuple[Floats, Floats]]:
         """The curve under each row of weights, on steps merged to a thousandth of the length."""
@@ -47,7 +46,7 @@ def steps_of(score: Floats) -> Integers:
     return np.unique(-score, return_inverse=True)[1]
 
 
-def _shares(amounts: Floats) -> Floats:
+def _shares(amounts: Floats | Integers) -> Floats:
     total = amounts.sum()
     return np.r_[0, amounts.cumsum()] / (total if total > 0 else np.nan)
 

@@ -85,14 +85,18 @@ def open_csv(path: Path, encoding: str, expected: Collection[str]) -> CsvFile:
         if any("\0" in line for line in lines):
             raise UnicodeError
         for separator in _SEPARATORS:
-            rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+            rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
             for number, cells in enumerate(rows, start=1):
                 filled = set(map(plain_header, cells)) - {""}
-                fit = len(filled & names), len(filled), -number
-                candidates.append((fit, CsvFile(path, encoding, separator, number, cells)))
-    if not any(fit[1] for fit, _ in candidates):
+                candidates.append(((len(filled & names), len(filled), -number), separator, rows))
+    if not any(fit[1] for fit, _, _ in candidates):
         raise StudyError(f"{path} is empty.")
-    return max(candidates, key=lambda candidate: candidate[0])[1]
+    fit, separator, rows = max(candidates, key=lambda candidate: candidate[0])
+    header_row = -fit[2]
+    headers, body = rows[header_row - 1], [row for row in rows[header_row:] if any(row)]
+    # Some systems end every row with a separator. On a single row it would mean a stray one.
+    closed = bool(body) and all(row[len(headers) :] == [""] for row in body)
+    return CsvFile(path, encoding, separator, header_row, headers + [""] * closed)
 
 
 @contextmanager
@@ -106,7 +110,7 @@ def _readable(path: Path, encoding: str) -> Iterator[None]:
             'its encoding in pipefail.toml, such as encoding = "cp1252".'
         ) from None
     except (csv.Error, pd.errors.ParserError, pd.errors.ParserWarning) as error:
-        detail = str(error).rpartition("C error: ")[2].strip().rstrip(".")
+        detail = str(error).partition("C error: ")[2].strip() or "among the first rows"
         raise StudyError(
             f"{path} has a row that does not fit its header ({detail}). Look for a separator "
             "inside a value that has no quotes, or a quote that is never closed."

@@ -21,7 +21,7 @@ class CohortRate:
     def __init__(self, history: History) -> None:
         self._materials = CommonLabels(history.pipes["material"])
         cell, design = self._cells(history)
-        failures = np.bincount(cell, history.count_by_pipe(history.watched_failures))
+        failures = np.bincount(cell, history.count_by_pipe(history.watched_failures)).astype(float)
         exposure = np.bincount(cell, history.km_years) * history.network_rate
         seen = np.flatnonzero(exposure > 0)
         self._regression = fit_ridge_poisson(design[seen], failures[seen], exposure[seen], _RIDGE)

@@ -10,7 +10,7 @@ import pandas as pd
 from pipefail_assets.models.history import Floats, History
 
 HORIZONS = (1, 2, 3, 4)
-PROBABILITIES = {f"probability_{horizon}y": horizon for horizon in HORIZONS}
+PROBABILITIES = {horizon: f"probability_{horizon}y" for horizon in HORIZONS}
 FEWEST_FAILURES = 100
 """With fewer, a fit of many parameters learns more noise than signal."""
 
@@ -28,6 +28,16 @@ class Forecast:
         """A steady rate per km, known as well as a gamma distribution of this shape allows."""
         expected = np.outer(rate * history.km[history.in_service], HORIZONS)
         return cls(rate, expected, at_least_one(expected, np.reshape(shape, (-1, 1))))
+
+    def columns(self) -> pd.DataFrame:
+        """As a ranking has them."""
+        return pd.DataFrame(
+            {
+                "failures_per_km_year": self.failures_per_km_year,
+                "expected_failures": self.expected_failures[:, 0],
+                **dict(zip(PROBABILITIES.values(), self.probability.T, strict=True)),
+            }
+        )
 
 
 def at_least_one(expected: Floats, shape: Floats | float) -> Floats:

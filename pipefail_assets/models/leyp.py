@@ -51,7 +51,8 @@ class Leyp(Model):
         def objective(parameters: Floats) -> tuple[float, Floats]:
             value, gradient = _log_likelihood(parameters, watch)
             away = parameters - prior
-            return (_RIDGE * away @ away / 2 - value) / scale, (_RIDGE * away - gradient) / scale
+            penalty = _RIDGE * float(away @ away) / 2
+            return (penalty - value) / scale, (_RIDGE * away - gradient) / scale
 
         bounds = [_LOG_A_BOUNDS, _LOG_D_BOUNDS, *[(-15.0, 15.0)] * (len(prior) - 2)]
         fitted = minimize(objective, prior, jac=True, method="L-BFGS-B", bounds=bounds).x

@@ -19,8 +19,8 @@ class OldestFirst(Model):
 
     def fit(self, history: History, training: pd.DataFrame) -> Self:
         age = (history.year - history.install_year).astype(int)
-        km_years = np.bincount(age, history.km_years) + 1e-9
-        failures = np.bincount(age, history.count_by_pipe(history.watched_failures))
+        km_years = np.bincount(age, history.km_years, 1) + 1e-9
+        failures = np.bincount(age, history.count_by_pipe(history.watched_failures), 1)
         ages = np.arange(len(km_years))
 
         def log_mean_growth(growth: float) -> float:

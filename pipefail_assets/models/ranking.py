@@ -3,18 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from pipefail_assets.models.forecast import FEWEST_FAILURES, PROBABILITIES, Forecast, Model
+from pipefail_assets.models.forecast import FEWEST_FAILURES, Forecast, Model
 from pipefail_assets.models.history import History
 from pipefail_assets.models.level import Levels
 
 
 def rank_pipes(pipes: pd.DataFrame, forecast: Forecast) -> pd.DataFrame:
     """`pipes` are the snapshot's, in order of id, which therefore breaks ties."""
-    ranking = pipes.assign(
-        failures_per_km_year=forecast.failures_per_km_year,
-        expected_failures=forecast.expected_failures[:, 0],
-        **dict(zip(PROBABILITIES, forecast.probability.T, strict=True)),
-    ).sort_values("failures_per_km_year", ascending=False, kind="stable")
+    ranking = pipes.join(forecast.columns())
+    ranking = ranking.sort_values("failures_per_km_year", ascending=False, kind="stable")
     return ranking.assign(
         rank=np.arange(1, len(ranking) + 1),
         length_share=ranking["length_m"].cumsum() / ranking["length_m"].sum(),

@@ -18,7 +18,8 @@ def surprises(
     """log((observed + k) / (expected + k)) for each pipe-year, from the years before its own."""
     ledger, weights = _ledger(history, failures_a_year), _weights(history, levels)
     pipes = rows["pipe"].to_numpy()
-    rows_by_year = rows.groupby(rows["year"] - history.watched.index[0]).indices
+    years = rows["year"].to_numpy() - history.watched.index[0]
+    rows_by_year = {year: np.flatnonzero(years == year) for year in pd.unique(years)}
 
     def as_of_each_row(members: sparse.csr_array, groups: sparse.csr_array) -> Floats:
         sums = np.empty((len(rows), weights.shape[2]))
@@ -47,7 +48,8 @@ def _ledger(history: History, failures_a_year: Floats) -> sparse.csr_array:
     column = np.r_[failures["year"] - start, years + entering, years + leaving]
     value = np.r_[np.ones(len(failures)), failures_a_year, -failures_a_year]
     past = column < 2 * years
-    return sparse.csr_array((value[past], (pipe[past], column[past])), (len(every), 2 * years))
+    where = pipe[past].astype(np.int32), column[past].astype(np.int32)
+    return sparse.csr_array((value[past], where), (len(every), 2 * years))
 
 
 def _weights(history: History, levels: Floats) -> Floats:

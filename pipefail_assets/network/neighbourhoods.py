@@ -4,7 +4,8 @@ A neighbourhood is a sparse matrix M of pipes by groups, each of whose rows has 
 a pipe without a place. M M' then holds how near each pipe is to each other, from 0 to 1.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ DISTANCES_M = (150, 400, 1000)
 STEPS = (2, 4, 8)
 _PARTITIONS = 6
 
-Keys = NDArray[np.uint64]
+Keys = NDArray[np.integer[Any]]
 
 
 def neighbourhoods(pipes: pd.DataFrame) -> Iterator[tuple[str, sparse.csr_array]]:
@@ -36,7 +37,9 @@ def neighbourhoods(pipes: pd.DataFrame) -> Iterator[tuple[str, sparse.csr_array]
 
 
 def _groups(
-    keys: list[Keys], placed: NDArray[np.bool_], weights: list[NDArray[np.float64]] | None = None
+    keys: Sequence[Keys],
+    placed: NDArray[np.bool_],
+    weights: list[NDArray[np.float64]] | None = None,
 ) -> sparse.csr_array:
     columns, groups = pd.factorize(np.column_stack(keys).ravel())
     values = np.column_stack(weights) if weights else np.ones((len(placed), len(keys)))
@@ -65,11 +68,12 @@ def _along_the_network(pipes: pd.DataFrame) -> Iterator[tuple[str, sparse.csr_ar
     Two pipes then share a group about as often as their surroundings overlap.
     """
     ends = pipes[["from_node", "to_node"]].to_numpy().T
-    placed = ends.any(axis=0)
+    placed = (ends[0] != 0) | (ends[1] != 0)
     ends = np.where(ends == 0, ends[::-1], ends)
     codes, nodes = pd.factorize(ends.ravel())
     one_end, other_end = codes.reshape(2, -1)
-    labels = [pd.util.hash_array(nodes + np.uint64(seed)) for seed in range(_PARTITIONS)]
+    salts = pd.util.hash_array(np.arange(_PARTITIONS))
+    labels = [pd.util.hash_array(nodes ^ salt) for salt in salts]
     for step in range(1, STEPS[-1] + 1):
         keys = [np.minimum(label[one_end], label[other_end]) for label in labels]
         if step in STEPS:

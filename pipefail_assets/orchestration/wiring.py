@@ -37,6 +37,8 @@ def assets_of(
         specs=[_spec(step, partitions if yearly else None) for step in steps],
         backfill_policy=dg.BackfillPolicy.single_run() if yearly else None,
         can_subset=len(steps) > 1,
+        # Publishing waits for every other step, also for one that it does not read.
+        op_tags={"dagster/priority": -(steps[0].group == "publishing")},
     )
     def assets(
         context: dg.AssetExecutionContext, study: StudyResource
@@ -84,9 +86,9 @@ def stored_asset(step: Step, partitions: Partitions) -> dg.AssetsDefinition:
     def update(context: dg.AssetExecutionContext, study: Study) -> dict[str, Results]:
         with open_warehouse(study) as warehouse:
             freshness = Freshness(study, warehouse)
-            years = (
-                years_to_build(context, step, warehouse, freshness) if step.is_yearly else [None]
-            )
+            years: Sequence[int | None] = [None]
+            if step.is_yearly:
+                years = years_to_build(context, step, warehouse, freshness)
             for year in years:
                 if not freshness.is_current(step, year):
                     freshness.require(step.upstream(), year)

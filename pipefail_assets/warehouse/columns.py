@@ -78,7 +78,7 @@ COLUMNS = {
         high="The high end of its 95% interval.",
         **{
             name: f"Probability of at least one failure within {horizon} year{'s' * (horizon > 1)}."
-            for name, horizon in PROBABILITIES.items()
+            for horizon, name in PROBABILITIES.items()
         },
     ),
     **_of_type(

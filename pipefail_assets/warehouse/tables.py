@@ -70,7 +70,7 @@ RISK_RANKINGS = Table(
     "risk_rankings",
     "Every pipe in service on 1 January, ordered by expected failures per km.",
     "forecast_year pipe_id rank length_m failures_per_km_year expected_failures "
-    f"{' '.join(PROBABILITIES)} length_share material diameter_mm install_year "
+    f"{' '.join(PROBABILITIES.values())} length_share material diameter_mm install_year "
     "past_failures",
 )
 FORECAST_TOTALS = Table(

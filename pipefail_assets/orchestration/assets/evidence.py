@@ -43,11 +43,15 @@ def backtest_scores(study: Study, warehouse: Warehouse, year: int) -> Built:
         return _NOTHING_TO_SCORE
     history = read_history(warehouse, year)
     outcome = read_outcome(warehouse, history)
-    results = {
-        name: backtest(history, model.predict(history), outcome)
-        for table in (tables.MODELS, tables.PEER_MODELS)
-        for name, model in read_models(warehouse, table, year).items()
-    }
+    # The ranking is scored as it is stored, so the evidence is about what is published.
+    ranking = warehouse.frame(
+        "select rankings.* from risk_rankings as rankings join snapshots using (forecast_year, "
+        "pipe_id) where forecast_year = $year order by pipe_key",
+        year=year,
+    )
+    results = {study.settings.forecast.model: backtest(history, ranking, outcome)}
+    for name, peer in read_models(warehouse, tables.PEER_MODELS, year).items():
+        results[name] = backtest(history, peer.predict(history).columns(), outcome)
     scores, probabilities, curves = (
         pd.concat(getattr(result, part).assign(model=name) for name, result in results.items())
         for part in ("scores", "probabilities", "curve")

@@ -1,0 +1,99 @@
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pipefail_assets.errors import StudyError
+from pipefail_assets.intake.failures import clean_failures
+from pipefail_assets.intake.pipes import clean_pipes
+from pipefail_assets.intake.record_period import last_plausible_day, proposed_start
+from pipefail_assets_tests.studies import written_study
+
+PIPES = """
+    pipe_id,material,diameter_mm,length_m,install_date,retired_date
+    10,CI,150,100,1955-06-01,
+    20,PVC,200,50,2012-03-25,
+    30,CI,150,80,1950-01-01,2013-05-01
+    30,PVC,150,80,2013-06-01,
+    40,CI,150,80,,
+"""
+
+
+def cleaned(folder, failures, **settings):
+    retired = 'columns = { retired_date = "retired_date" }'
+    study = written_study(folder, PIPES, failures, of_pipes=retired, **settings)
+    return clean_failures(study, clean_pipes(study).pipes)
+
+
+def test_every_row_is_charged_to_its_pipe_or_set_aside_with_a_reason(tmp_path):
+    rows = {
+        "10,2011-02-13 08:00,main": "used",
+        "10.0,2011-02-13 17:30,main": "repeats a pipe and day",
+        "20,2012-03-24,main": "predates the pipe that now has its id",
+        "20,2012-03-25,MAIN": "used",
+        "30,2012-04-01,main": "used",
+        "30,2013-05-15,main": "after its pipe was retired",
+        "30,2014-01-01,main": "used",
+        "40,2014-02-02,main": "used",
+        "99,2014-03-03,main": "names a pipe that is not listed",
+        ",2014-04-04,main": "names no pipe",
+        "10,,main": "no date",
+        "10,last week,main": "unreadable date",
+        "10,2009-12-31,main": "before the records start",
+        "10,2091-01-01,main": "dated in the future",
+        "10,2014-05-05,service": "left out by the filter on kind",
+    }
+    log = cleaned(
+        tmp_path, "\n".join(["pipe_id,failure_date,kind", *rows]), of_failures='keep.kind = "Main"'
+    )
+    assert log.account["reason"].fillna("used").tolist() == list(rows.values())
+    # Failures of pipes that are gone stay in the network's history, on no pipe.
+    assert log.failures["pipe_key"].fillna(-1).tolist() == [0, -1, 1, 2, -1, 3, 4, -1, -1]
+    assert log.period.end == date(2014, 4, 4)
+
+
+def test_a_stated_end_cuts_the_log(tmp_path):
+    log = cleaned(
+        tmp_path, "pipe_id,failure_date\n10,2011-02-13\n10,2013-01-10", more="end = 2013-01-09"
+    )
+    assert log.account["reason"].fillna("used").tolist() == ["used", "after the records end"]
+    assert log.period.end == date(2013, 1, 9)
+
+
+def test_a_log_with_no_usable_failure_says_why(tmp_path):
+    with pytest.raises(StudyError, match=r"no usable failure \(names a pipe that is not listed: 1"):
+        cleaned(tmp_path, "pipe_id,failure_date\n99,2011-02-13")
+
+
+def steady_log(first, last, count, *strays):
+    days = np.random.default_rng(0).choice(pd.date_range(first, last), count)
+    return pd.Series(pd.to_datetime([first, last, *days, *strays]))
+
+
+@pytest.mark.parametrize(
+    ("days", "start", "end"),
+    [
+        (steady_log("2005-01-03", "2015-10-25", 900), "2005-01-01", "2015-10-25"),
+        (steady_log("2005-06-20", "2015-10-25", 900), "2005-06-01", "2015-10-25"),
+        (
+            steady_log(
+                "2005-01-03",
+                "2015-10-25",
+                900,
+                "1900-01-01",
+                "2003-05-05",
+                "2004-09-09",
+                "2021-03-03",
+                "2105-01-01",
+            ),
+            "2005-01-01",
+            "2015-10-25",
+        ),
+        (steady_log("2005-09-03", "2015-10-25", 10), "2005-01-01", "2015-10-25"),
+        (steady_log("2005-09-03", "2015-10-25", 10, "1905-05-05"), "2005-01-01", "2015-10-25"),
+        (pd.Series(pd.to_datetime(["2005-09-03"])), "2005-01-01", "2005-09-03"),
+    ],
+)
+def test_stray_dates_do_not_stretch_the_records(days, start, end):
+    assert (str(proposed_start(days)), str(last_plausible_day(days))) == (start, end)

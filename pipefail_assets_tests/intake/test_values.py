@@ -1,0 +1,69 @@
+from datetime import date
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pipefail_assets.intake.dates import DateColumn
+from pipefail_assets.intake.ids import listed_spelling
+from pipefail_assets.intake.numbers import bare_numbers, parse_numbers
+
+
+def text(*values):
+    return pd.Series(values, dtype="str")
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "2019-03-04",
+        "2019/03/04 15:15:00+00",
+        "2019-03-04T00:00:00.0000000",
+        "2019-03-04T23:30:00-05:00",
+        "3/4/2019 11:59:00 PM",
+        "03-04-19",
+        "20190304",
+        "4 March 2019",
+        "04-Mar-19",
+        "March 4th, 2019",
+        "Mon, 4 Mar 2019",
+        "43528",
+        "43528.75",
+        "1551657600000",
+    ],
+)
+def test_spellings_of_a_day(spelling):
+    values = DateColumn(text(spelling), year_alone=False).values("month_first")
+    assert values.tolist() == [pd.Timestamp("2019-03-04")]
+
+
+@pytest.mark.parametrize("spelling", ["2019", "31/31/2019", "2019-02-30", "soon", "0", "3/4", "-1"])
+def test_what_is_not_a_day_is_not_guessed(spelling):
+    assert DateColumn(text(spelling), year_alone=False).values("month_first").isna().all()
+
+
+@given(st.dates(date(1750, 1, 1), date(2099, 12, 31)), st.sampled_from("/.-"))
+def test_any_day_survives_either_order(day, mark):
+    for order, parts in (("day_first", "%d %m %Y"), ("month_first", "%m %d %Y")):
+        column = DateColumn(text(day.strftime(parts.replace(" ", mark))), year_alone=True)
+        assert column.values(order).iloc[0].date() == day
+
+
+@given(st.integers(-(10**11), 10**11), st.sampled_from(["", " ", "'", "other"]))
+def test_any_number_survives_either_decimal_mark(hundredths, grouping):
+    for mark, other in (".,", ",."):
+        spelt = f"{hundredths / 100:_.2f}".replace(".", mark)
+        spelt = spelt.replace("_", other if grouping == "other" else grouping)
+        assert parse_numbers(bare_numbers(text(spelt)), mark).iloc[0] == hundredths / 100
+
+
+def test_what_is_not_a_number_is_not_guessed():
+    assert parse_numbers(text("1,5", "6 in", "inf", "1e999", "1.2.3", None), ".").isna().all()
+
+
+def test_ids_meet_across_spreadsheet_spellings_but_keep_their_zeros():
+    found = listed_spelling(
+        text("123.0", "ab1", "7", "007", "X", "x2"), text("123", "AB1", "007", "x2", "X2")
+    )
+    assert found.fillna("").tolist() == ["123", "AB1", "", "007", "", "x2"]

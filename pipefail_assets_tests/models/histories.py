@@ -1,0 +1,37 @@
+"""Histories made by hand, for models' known answers."""
+
+import numpy as np
+import pandas as pd
+
+from pipefail_assets.models.history import History
+
+
+def history_of(year, start, failures=(), **columns):
+    """Pipes laid before `start` and never retired. A failure is a pipe's position and a time."""
+    count = len(columns["install_year"])
+    defaults = {
+        **dict.fromkeys(["zone", "street_id", "from_node", "to_node"], np.uint64(0)),
+        **dict.fromkeys(["x", "y", "retired"], np.nan),
+        **{"material": "CI", "diameter_mm": 150.0, "length_m": 100.0},
+        **{"first_year": start, "last_year": year, "years_watched": float(year - start)},
+        "id_hash": pd.util.hash_array(np.arange(count)),
+        "laid": columns["install_year"],
+    }
+    pipes = pd.DataFrame(defaults | columns).astype({"material": "category", "install_year": float})
+    log = pd.DataFrame(list(failures), columns=["pipe", "time"]).astype(
+        {"pipe": int, "time": float}
+    )
+    return History(
+        year=year,
+        pipes=pipes,
+        attributes=pd.DataFrame(index=pipes.index),
+        snapshot=pd.DataFrame(
+            {
+                "pipe": range(count),
+                "year": year,
+                "past_failures": np.bincount(log["pipe"], minlength=count),
+            }
+        ),
+        failures=log.assign(year=log["time"].astype(int)),
+        watched=pd.Series(1.0, range(start, year)),
+    )

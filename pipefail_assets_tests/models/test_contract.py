@@ -1,0 +1,77 @@
+"""What every model must do, on a town and on networks that give it almost nothing."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pipefail_assets.models.catalogue import MODELS, new_model
+from pipefail_assets.orchestration.launch import run_study
+from pipefail_assets.orchestration.resource import open_warehouse
+from pipefail_assets.warehouse.outcomes import read_outcome
+from pipefail_assets_tests.studies import past_of, simulated_study, written_study
+
+every_model = pytest.mark.parametrize("name", MODELS)
+
+
+def full_of_holes(pipes):
+    random = np.random.default_rng(0)
+    holes = pipes.mask(random.random(pipes.shape) < 0.2)
+    return holes.assign(pipe_id=pipes["pipe_id"], retired_date=pipes["retired_date"])
+
+
+@pytest.fixture(scope="module")
+def pasts(tmp_path_factory):
+    tiny = written_study(
+        tmp_path_factory.mktemp("tiny"),
+        "pipe_id,material,diameter_mm,length_m,install_date\nA,,,0.01,2010\nB,,,9000,2011",
+        "pipe_id,failure_date\n" + "".join(f"A,2012-01-{day:02}\n" for day in range(1, 29)),
+        more="start = 2009-12-31",
+    )
+    holes = simulated_study(tmp_path_factory.mktemp("holes"), pipes=full_of_holes)
+    run_study(tiny, range(2010, 2014), "training_sets")
+    run_study(holes, range(2011, 2023), "training_sets")
+    return {
+        "no pipe yet": past_of(tiny, 2010),
+        "never watched": past_of(tiny, 2011),
+        "no failure yet": past_of(tiny, 2012),
+        "one stub that keeps failing": past_of(tiny, 2013),
+        "one year of records": past_of(holes, 2011),
+        "full of holes": past_of(holes, 2022),
+    }
+
+
+@every_model
+def test_forecasts_are_real_probabilities_for_every_pipe(pasts, name):
+    for history, training in pasts.values():
+        model = new_model(name).fit(history, training)
+        forecast = model.predict(history)
+        expected, probability = forecast.expected_failures, forecast.probability
+
+        assert expected.shape == probability.shape == (len(history.snapshot), 4)
+        assert np.isfinite(expected).all()
+        assert ((probability > 0) & (probability <= np.minimum(expected, 1))).all()
+        assert (np.diff(expected) > 0).all()
+        assert (np.diff(probability) >= 0).all()
+        km = history.km[history.in_service]
+        np.testing.assert_allclose(forecast.failures_per_km_year * km, expected[:, 0])
+        for again in (pickle.loads(pickle.dumps(model)), new_model(name, 2).fit(history, training)):
+            pd.testing.assert_frame_equal(again.predict(history).columns(), forecast.columns())
+
+
+@every_model
+def test_forecasts_add_up_and_beat_chance(town, name):
+    expected = observed = at_the_top = 0
+    for year in range(2017, 2022):
+        history, training = past_of(town, year)
+        forecast = new_model(name).fit(history, training).predict(history)
+        with open_warehouse(town) as warehouse:
+            failures = read_outcome(warehouse, history).failures
+        order = np.argsort(-forecast.failures_per_km_year)
+        length = history.km[history.in_service][order]
+        at_the_top += failures[order][length.cumsum() < 0.2 * length.sum()].sum()
+        expected += forecast.expected_failures[:, 0].sum()
+        observed += failures.sum()
+    assert 0.7 < expected / observed < 1.4
+    assert at_the_top / observed > 0.3

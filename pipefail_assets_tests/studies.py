@@ -1,0 +1,72 @@
+"""Building studies for tests, and reading what they published."""
+
+import dataclasses
+from pathlib import Path
+from textwrap import dedent
+
+import duckdb
+import pytest
+from click.testing import CliRunner
+
+from pipefail_assets.cli import main
+from pipefail_assets.intake.demo_study import create_demo_study
+from pipefail_assets.orchestration.resource import open_warehouse
+from pipefail_assets.simulation.network import Scenario, simulate
+from pipefail_assets.study.folder import Study
+from pipefail_assets.warehouse.past import read_history, read_training_set
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+needs_real_data = pytest.mark.skipif(
+    not (SHARED / "data").is_dir(), reason="Kitchener's files are not in ../shared/data"
+)
+
+TOWN = Scenario(pipes=3_000, first_year=2010, last_year=2021, severity=2.5, seed=1)
+PIPES = """
+    pipe_id,material,diameter_mm,length_m,install_date
+    A,CI,150,100.5,1955-06-01
+    B,PVC,200,50,2012-03-25
+"""
+FAILURES = """
+    pipe_id,failure_date
+    A,2011-02-13
+    A,2014-12-30
+"""
+
+
+def written_study(folder, pipes=PIPES, failures=FAILURES, *, of_pipes="", of_failures="", more=""):
+    """A study of two files given as text, whose records start in 2010."""
+    folder.mkdir(exist_ok=True)
+    for name, text in (("pipes.csv", pipes), ("failures.csv", failures)):
+        (folder / name).write_text(dedent(text).removeprefix("\n"), encoding="utf-8")
+    start = "" if "start" in more else "start = 2010-01-01"
+    (folder / "pipefail.toml").write_text(
+        f'[pipes]\nfile = "pipes.csv"\n{of_pipes}\n'
+        f'[failures]\nfile = "failures.csv"\n{of_failures}\n'
+        f"[records]\n{start}\n{more}\n",
+        encoding="utf-8",
+    )
+    return Study.open(folder)
+
+
+def simulated_study(folder, scenario=TOWN, **changes):
+    """`changes` are functions that alter the network's `pipes` or `failures` before saving."""
+    network = simulate(scenario)
+    changed = {name: change(getattr(network, name)) for name, change in changes.items()}
+    create_demo_study(folder, dataclasses.replace(network, **changed))
+    return Study.open(folder)
+
+
+def pipefail(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def published(study, sql):
+    with duckdb.connect(study.published_database, read_only=True) as db:
+        return db.sql(sql).df()
+
+
+def past_of(study, year):
+    with open_warehouse(study) as warehouse:
+        history = read_history(warehouse, year)
+        return history, read_training_set(warehouse, history)

@@ -1,0 +1,87 @@
+"""Kitchener's water mains, scored by a script that shares no code with the product."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from pipefail_assets.study.folder import Study
+from pipefail_assets_tests.studies import ROOT, SHARED, needs_real_data, pipefail, published
+
+pytestmark = needs_real_data
+
+PLAIN = SHARED / "data" / "kitchener" / "plain"
+NOISE = 0.015
+
+
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("plain")
+    pipefail("init", folder, "--pipes", PLAIN / "pipes.csv", "--failures", PLAIN / "failures.csv")
+    assert pipefail("run", folder, "--years", "2014-2023").exit_code == 0
+    return Study.open(folder)
+
+
+@pytest.fixture(scope="module")
+def scored(plain):
+    scorer = [sys.executable, SHARED / "yardstick" / "score.py"]
+    return json.loads(
+        subprocess.check_output([*scorer, plain.published_database, PLAIN, "2014-2023"])
+    )
+
+
+def test_accuracy_is_within_noise_of_the_aims(scored):
+    aims = {"capture_5": 0.30, "capture_10": 0.49, "never_failed_capture_5": 0.33, "area": 0.845}
+    for measure, aim in aims.items():
+        assert scored[measure] > aim - NOISE
+    assert 0.9 < scored["expected_over_observed"] < 1.1
+    assert scored["unranked_pipes"] == 0
+
+
+def test_the_backtest_agrees_with_the_independent_scorer(plain, scored):
+    own = published(plain, "from backtest_summary where model = 'default'").set_index("measure")
+    shared = scored.keys() & set(own.index)
+    assert len(shared) == 8
+    for measure in shared:
+        assert own.loc[measure, "value"] == pytest.approx(scored[measure], abs=0.001)
+
+
+def test_probabilities_at_the_top_add_up_for_every_horizon(plain):
+    horizons = published(
+        plain,
+        "select count(*) as years, sum(expected_failed_pipes) / sum(failed_pipes) as ratio "
+        "from backtest_probabilities where model = 'default' group by horizon order by horizon",
+    )
+    assert horizons["years"].tolist() == [10, 9, 8, 7]
+    assert horizons["ratio"].between(0.7, 1.3).all()
+
+
+def test_the_logs_quirks_are_all_accounted_for(plain):
+    reasons = published(plain, "from input_rows where role = 'failures'")["reason"]
+    assert reasons.fillna("used").value_counts().to_dict() == {
+        "used": 1990,
+        "names a pipe that is not listed": 442,
+        "predates the pipe that now has its id": 321,
+        "repeats a pipe and day": 9,
+    }
+
+
+@pytest.mark.parametrize(
+    ("cut", "headline", "last"), [("", 2025, 2025), ("end = 2023-01-09", 2023, 2024)]
+)
+def test_the_example_runs_on_the_raw_export(tmp_path, cut, headline, last):
+    settings = (ROOT / "examples" / "kitchener" / "pipefail.toml").read_text()
+    (tmp_path / "pipefail.toml").write_text(
+        settings.replace("../../../shared", SHARED.as_posix()) + cut
+    )
+    assert (
+        f"Forecast for {headline}" in pipefail("run", tmp_path, "--up-to", "risk_rankings").stdout
+    )
+    study = Study.open(tmp_path)
+    years = published(study, "from forecast_years")
+    assert years["forecast_year"].tolist() == list(range(headline - 5, last + 1))
+    assert study.published_ranking.read_text().splitlines()[1].startswith(f"{headline},")
+    pipes = published(study, "from pipes")
+    assert (len(pipes), pipes["install_date"].count()) == (16_062, 16_060)
+    assert pipes["x"].notna().mean() > 0.99

@@ -1,0 +1,77 @@
+import shutil
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import pytest
+
+from pipefail_assets.errors import StudyError
+from pipefail_assets.orchestration.launch import run_study
+from pipefail_assets.orchestration.resource import open_warehouse
+from pipefail_assets.warehouse.staging import finish_publishing, staging
+from pipefail_assets.warehouse.tables import RISK_RANKINGS
+from pipefail_assets_tests.studies import published, written_study
+
+RANKINGS = "from risk_rankings order by forecast_year, rank"
+
+
+def test_the_csv_is_the_headline_ranking(town):
+    ranking = published(town, "from risk_rankings where forecast_year = 2022 order by rank")
+    pd.testing.assert_frame_equal(pd.read_csv(town.published_ranking), ranking, check_dtype=False)
+    assert ranking["rank"].tolist() == list(range(1, 3001))
+    assert ranking["failures_per_km_year"].is_monotonic_decreasing
+
+
+def test_users_text_stays_text(tmp_path):
+    ids = ["=1+1", "@x", "-7", "x'); drop table pipes; --", "{{ 1 }}"]
+    pipes = "".join(f"{name},+CI,150,100,1950\n" for name in ids)
+    study = written_study(
+        tmp_path / "it's {{ odd }} é",
+        f"pipe_id,material,diameter_mm,length_m,install_date\n{pipes}",
+        "pipe_id,failure_date\n=1+1,2010-02-02",
+    )
+    run_study(study)
+    assert set(published(study, RANKINGS)["pipe_id"]) == set(ids)
+    sheet = pd.read_csv(study.published_ranking)
+    assert set(sheet["pipe_id"]) == {"'=1+1", "'@x", *ids[2:]}
+    assert set(sheet["material"]) == {"'+CI"}
+
+
+def test_a_lost_cache_loses_no_published_ranking(town):
+    before = published(town, RANKINGS)
+    shutil.rmtree(town.cache)
+    summary = run_study(town, range(2022, 2023), "risk_rankings")
+    assert "2017, 2018, 2019, 2020, 2021. A run without --years renews them" in summary
+    pd.testing.assert_frame_equal(published(town, RANKINGS), before)
+
+
+def test_a_reader_of_the_published_database_blocks_nothing(town):
+    with duckdb.connect(town.published_database, read_only=True):
+        run_study(town, range(2016, 2017), "risk_rankings")
+    assert published(town, RANKINGS)["forecast_year"].min() == 2016
+
+
+def test_a_failed_write_leaves_the_year_as_it_was(town):
+    with open_warehouse(town) as warehouse:
+        rows = warehouse.frame("from risk_rankings where forecast_year = 2022")
+        with pytest.raises(duckdb.ConversionException), warehouse.transaction():
+            warehouse.replace(RISK_RANKINGS, 2022, rows.assign(rank="first"))
+        assert warehouse.frame("from risk_rankings where forecast_year = 2022").equals(rows)
+
+
+def test_a_swap_that_an_open_file_prevented_is_finished_later(town, monkeypatch):
+    old, replace = town.published_database.read_bytes(), Path.replace
+
+    def refuse_the_csv(file, target):
+        if file.suffix == ".csv":
+            raise PermissionError
+        return replace(file, target)
+
+    with monkeypatch.context() as windows:
+        windows.setattr(Path, "replace", refuse_the_csv)
+        with pytest.raises(StudyError, match="Close the program"), staging(town) as folder:
+            for file in (town.published_database, town.published_ranking):
+                (folder / file.name).write_text("new")
+    assert town.published_database.read_bytes() == old
+    finish_publishing(town)
+    assert [file.read_text() for file in town.out.iterdir()] == ["new", "new"]
