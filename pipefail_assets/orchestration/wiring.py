@@ -35,7 +35,7 @@ def assets_of(
     @dg.multi_asset(
         name=name,
         specs=[_spec(step, partitions if yearly else None) for step in steps],
-        backfill_policy=dg.BackfillPolicy.single_run() if yearly else None,
+        backfill_policy=dg.BackfillPolicy.single_run(),
         can_subset=len(steps) > 1,
         # Publishing waits for every other step, also for one that it does not read.
         op_tags={"dagster/priority": -(steps[0].group == "publishing")},

@@ -1,0 +1,108 @@
+"""The real UI and daemon, driven as a person would in headless Chromium."""
+
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import dagster as dg
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from pipefail_assets.orchestration.home import dagster_home
+from pipefail_assets_tests.studies import TOWN, pipefail, published, simulated_study
+
+CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
+PATIENCE_S = 240
+
+
+def wait_for(condition, what):
+    deadline = time.monotonic() + PATIENCE_S
+    while not condition():
+        assert time.monotonic() < deadline, f"Gave up waiting for {what}"
+        time.sleep(1)
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@pytest.fixture
+def ui(tmp_path):
+    study = simulated_study(tmp_path, replace(TOWN, pipes=1_000))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [sys.executable, "-c", "from pipefail_assets.cli import main; main()"]
+    with subprocess.Popen([*command, "ui", tmp_path, "--port", str(port)]) as server:
+        try:
+            wait_for(lambda: is_listening(port), "the UI")
+            yield study, f"http://127.0.0.1:{port}"
+        finally:
+            server.terminate()
+    assert not is_listening(port)
+
+
+@pytest.fixture
+def page():
+    outbound = []
+
+    def only_loopback(route):
+        if route.request.url.startswith("http://127.0.0.1:"):
+            route.continue_()
+        else:
+            outbound.append(route.request.url)
+            route.abort()
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
+        page.set_default_timeout(PATIENCE_S * 1000)
+        page.route("**/*", only_loopback)
+        yield page
+        page.unroute_all(behavior="ignoreErrors")
+    assert outbound == []
+
+
+def materialise_all(page, address, years):
+    page.goto(f"{address}/locations/pipefail/jobs/forecast")
+    page.get_by_role("button", name="Materialize all").click()
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_placeholder("ex:").fill(years)
+    dialog.get_by_placeholder("ex:").press("Enter")
+    dialog.get_by_role("button", name="Launch").click()
+    dialog.wait_for(state="hidden")
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")
+def test_materialising_and_backfilling_in_the_ui_publishes_rankings(ui, page):
+    study, address = ui
+
+    with dg.DagsterInstance.from_config(str(dagster_home(study))) as instance:
+
+        def has_published(year):
+            assert not any(run.is_failure for run in instance.get_runs())
+            return year in instance.get_materialized_partitions(dg.AssetKey("published"))
+
+        materialise_all(page, address, "2022")
+        wait_for(lambda: has_published("2022"), "the ranking of 2022")
+        assert len(published(study, "from risk_rankings where forecast_year = 2022")) == 1_000
+
+        materialise_all(page, address, "[2018...2020]")
+        wait_for(lambda: has_published("2020"), "the backfill")
+        ranges = [run.tags.get("dagster/asset_partition_range_start") for run in instance.get_runs()]
+        assert ranges.count("2018") == 1
+
+    assert set(published(study, "from risk_rankings")["forecast_year"]) == {2018, 2019, 2020, 2022}
+    assert set(published(study, "from backtest_scores")["forecast_year"]) == {2018, 2019, 2020}
+    page.goto(f"{address}/assets/risk_rankings?view=partitions&partition=2019")
+    (top,) = published(study, "from risk_rankings where forecast_year = 2019 and rank = 1")["pipe_id"]
+    expect(page.get_by_text(top).first).to_be_visible(timeout=PATIENCE_S * 1000)
+
+
+def test_a_taken_port_gets_a_message(town):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = pipefail("ui", town.folder, "--port", taken.getsockname()[1])
+    assert result.exit_code == 1
+    assert "is taken" in result.output
