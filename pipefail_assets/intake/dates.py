@@ -6,6 +6,7 @@ from typing import get_args
 
 import pandas as pd
 
+from pipefail_assets.intake.spelling import plain_characters
 from pipefail_assets.study.settings import DateOrder
 
 _TIME_OF_DAY = r"(?i)(?:T|,?\s+)\d{1,2}[:h]\d{2}.*$"
@@ -19,7 +20,7 @@ class DateColumn:
     """A column of text, with each distinct spelling read both day first and month first."""
 
     def __init__(self, text: pd.Series, *, year_alone: bool) -> None:
-        self._days = text.str.replace(_TIME_OF_DAY, "", regex=True)
+        self._days = plain_characters(text).str.replace(_TIME_OF_DAY, "", regex=True)
         spellings = self._days.dropna().unique()
         self._readings = pd.DataFrame(
             {

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from pipefail_assets.errors import StudyError
-from pipefail_assets.intake.ids import listed_spelling, plain_label
-from pipefail_assets.intake.pipe_fields import mean_coordinate
+from pipefail_assets.intake.pipe_fields import mean_place
 from pipefail_assets.intake.record_period import last_plausible_day
 from pipefail_assets.intake.sheet import Sheet
+from pipefail_assets.intake.spelling import listed_spelling, own_ids, plain_label
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.period import Period
 from pipefail_assets.study.settings import FailureColumns, Records
@@ -59,11 +59,10 @@ def _read_fields(sheet: Sheet, columns: FailureColumns) -> pd.DataFrame:
     coordinates = sheet.numbers(dict.fromkeys([*columns.x, *columns.y]))
     return pd.DataFrame(
         {
-            "failure_id": sheet.text(columns.failure_id),
+            "failure_id": own_ids(sheet.text(columns.failure_id)),
             "pipe_id": sheet.text(columns.pipe_id),
             "failure_date": days,
-            "x": mean_coordinate([coordinates[header] for header in columns.x]),
-            "y": mean_coordinate([coordinates[header] for header in columns.y]),
+            **mean_place(coordinates, columns),
         }
     )
 

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from pipefail_assets.errors import StudyError
-from pipefail_assets.intake.ids import listed_spelling
 from pipefail_assets.intake.sheet import Sheet
+from pipefail_assets.intake.spelling import listed_spelling
 from pipefail_assets.study.settings import Join
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from pipefail_assets.intake.spelling import plain_characters
 from pipefail_assets.study.settings import DecimalMark
 
-_GROUPING = "[ '\u00a0\u202f\u2019]"
+_GROUPING = "[ '\u2019]"
 # 1,234 is either a little over one or over a thousand.
 _EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 
@@ -20,7 +21,7 @@ def _pattern(decimal: DecimalMark) -> str:
 
 def bare_numbers(text: pd.Series, unit: str | None = None) -> pd.Series:
     """The text without spaces between digits, and without the column's own unit after them."""
-    bare = text.str.replace(_GROUPING, "", regex=True)
+    bare = plain_characters(text).str.replace(_GROUPING, "", regex=True)
     return bare.str.lower().str.removesuffix(unit) if unit else bare
 
 

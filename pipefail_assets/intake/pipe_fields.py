@@ -1,16 +1,20 @@
 """The inventory's columns as typed fields, in metres and millimetres."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
-from pipefail_assets.intake.ids import plain_label
 from pipefail_assets.intake.joins import side_rows
 from pipefail_assets.intake.sheet import Sheet
+from pipefail_assets.intake.spelling import own_ids, plain_label
 from pipefail_assets.study.folder import Study
-from pipefail_assets.study.settings import METRES, MILLIMETRES, PipeSource
+from pipefail_assets.study.settings import METRES, MILLIMETRES, Columns, PipeColumns, PipeSource
 
 _LABELS = ("material", "zone", "street_id", "from_node", "to_node")
+_TOTAL = r"(grand |sub ?)?(totals?|sum|summe|gesamt|somme|suma)( [^0-9]*)?:?"
+_NOT_AN_ID = r"\S+(\s+\S+){2,}|[-=*_`#]+"  # several words, or none
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ def read_pipe_fields(study: Study) -> PipeFields:
     own = [header for header in [*columns.headers(), *source.features] if header not in lent]
     keys = [columns.pipe_id, *(join.on for join in source.joins)]
     sheet = Sheet(study.path_of(source), source, [*keys, *own])
+    sheet.set_aside(_is_footer(sheet, columns), "a total or a remark, not a pipe")
     values = _typed(sheet, own, source)
     side_sheets = []
     for join in source.joins:
@@ -41,26 +46,38 @@ def read_pipe_fields(study: Study) -> PipeFields:
     blank = sheet.text(None)
     pipes = pd.DataFrame(
         {
-            "pipe_id": sheet.text(columns.pipe_id),
+            "pipe_id": own_ids(sheet.text(columns.pipe_id).where(sheet.in_use)),
             "diameter_mm": values[columns.diameter] * MILLIMETRES[source.diameter_unit],
             "length_m": values[columns.length] * METRES[source.length_unit],
             "install_date": values[columns.install_date],
             "retired_date": values.get(columns.retired_date or "", blank.astype("datetime64[s]")),
             **{name: values.get(getattr(columns, name), blank) for name in _LABELS},
-            "x": mean_coordinate([values[header] for header in columns.x]),
-            "y": mean_coordinate([values[header] for header in columns.y]),
+            **mean_place(values, columns),
         }
     )
     features = pd.DataFrame({header: values[header] for header in source.features}, pipes.index)
     return PipeFields(sheet, side_sheets, pipes, features)
 
 
-def mean_coordinate(columns: list[pd.Series]) -> pd.Series | float:
-    """The mean of the known coordinates. Systems write 0 for a place that they do not know."""
-    if not columns:
-        return float("nan")
-    table = pd.concat(columns, axis="columns")
-    return table.mask(table == 0).mean(axis="columns")
+def mean_place(values: Mapping[str, pd.Series], columns: Columns) -> dict[str, pd.Series | float]:
+    """The mean of a row's known points. Systems write 0, 0 for a place that they do not know."""
+    if not columns.x:
+        return {"x": np.nan, "y": np.nan}
+    x, y = (
+        pd.DataFrame(dict(enumerate(values[header] for header in headers)))
+        for headers in (columns.x, columns.y)
+    )
+    known = x.notna() & y.notna() & ((x != 0) | (y != 0))
+    return {"x": x[known].mean(axis="columns"), "y": y[known].mean(axis="columns")}
+
+
+def _is_footer(sheet: Sheet, columns: PipeColumns) -> pd.Series:
+    """A total or a remark that a report put where an id belongs."""
+    ids = sheet.text(columns.pipe_id)
+    total = ids.str.fullmatch(_TOTAL, case=False, na=False)
+    others = [sheet.text(h).notna() for h in sheet.headers if h != columns.pipe_id]
+    alone = ~pd.concat(others, axis="columns").any(axis="columns")
+    return total | (alone & ids.str.fullmatch(_NOT_AN_ID, na=False))
 
 
 def _typed(sheet: Sheet, headers: list[str], source: PipeSource) -> dict[str, pd.Series]:

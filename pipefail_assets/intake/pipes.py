@@ -68,9 +68,7 @@ def _without_impossible_values(pipes: pd.DataFrame, sheet: Sheet) -> pd.DataFram
                 f"Check {name.partition('_')[0]}_unit in pipefail.toml."
             )
         sheet.note(impossible, f"impossible {name}")
-    placed = pipes["x"].notna() & pipes["y"].notna()
-    known = possible | {"x": placed, "y": placed}
-    return pipes.assign(**{name: pipes[name].where(fine) for name, fine in known.items()})
+    return pipes.assign(**{name: pipes[name].where(fine) for name, fine in possible.items()})
 
 
 def _set_aside_repeats(pipes: pd.DataFrame, features: pd.DataFrame, sheet: Sheet) -> None:

@@ -9,13 +9,13 @@ import pandas as pd
 from pipefail_assets.errors import StudyError
 from pipefail_assets.intake.csv_file import open_csv
 from pipefail_assets.intake.dates import DateColumn
-from pipefail_assets.intake.ids import plain_label
 from pipefail_assets.intake.numbers import (
     ambiguous_numbers,
     bare_numbers,
     decimal_evidence,
     parse_numbers,
 )
+from pipefail_assets.intake.spelling import plain_label
 from pipefail_assets.study.settings import DateOrder, DecimalMark, Source
 
 ALWAYS_UNKNOWN = ("", "-", "?", "NA", "N/A", "#N/A", "NAN", "NAT", "NULL", "<NULL>", "UNKNOWN")
@@ -30,11 +30,14 @@ class Sheet:
         self.path = path
         self._source = source
         wanted = list(dict.fromkeys([*headers, *source.keep, *source.drop, *source.unknown_in]))
+        self.headers = wanted
         file = open_csv(path, source.encoding, wanted)
         self._comma_separated = file.separator == ","
         self._cells = file.read(wanted)
         self._reasons = pd.Series(index=self._cells.index, dtype="str")
         self._notes = pd.Series("", index=self._cells.index, dtype="str")
+        again = file.headers[file.position_of(wanted[0])].strip()
+        self.set_aside(self._cells[wanted[0]] == again, "repeats the header")
         self._filter()
         for header in wanted:
             own = [

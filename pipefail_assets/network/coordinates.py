@@ -17,7 +17,7 @@ def to_metres(
         if _look_like_degrees(x[placed], y[placed], length_m[placed]):
             raise StudyError(
                 "The pipes' x and y look like longitude and latitude. If they are, set "
-                'crs = "EPSG:4326" under [pipes] in pipefail.toml.'
+                'crs = "EPSG:4326" under [pipes] in pipefail.toml. Otherwise they must be metres.'
             )
         return x, y
 
@@ -40,4 +40,4 @@ def _look_like_degrees(x: pd.Series, y: pd.Series, length_m: pd.Series) -> bool:
     """Read as metres, the whole network would fit on a small square."""
     within_range = ((x.abs() <= 180) & (y.abs() <= 180)).mean() > 0.9
     extent = max(axis.quantile(0.95) - axis.quantile(0.05) for axis in (x, y))
-    return bool(within_range and 0 < extent < length_m.sum() / 100)
+    return bool(within_range and 0 < extent < min(5, length_m.sum() / 100))

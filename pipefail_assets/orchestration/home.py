@@ -10,7 +10,8 @@ from pipefail_assets.study.folder import Study
 _INSTANCE = {
     "telemetry": {"enabled": False},
     "nux": {"enabled": False},
-    "concurrency": {"runs": {"max_concurrent_runs": 1}},
+    # The study's lock queues runs. A killed run would hold one of Dagster's slots for ever.
+    "concurrency": {"runs": {"max_concurrent_runs": -1}},
     "python_logs": {"managed_python_loggers": [progress.name], "python_log_level": "INFO"},
     "compute_logs": {
         "module": "dagster._core.storage.noop_compute_log_manager",

@@ -26,17 +26,20 @@ def run_study(study: Study, years: range | None = None, up_to: str | None = None
     ):
         finish_publishing(study)
         record = Record(study)
-        definitions.resolve_job_def(INTAKE_JOB).execute_in_process(_NO_CONSOLE_LOG, instance)
-        years = _years(study, years, record.published_years())
-        result = definitions.resolve_job_def(FORECAST_JOB).execute_in_process(
-            _NO_CONSOLE_LOG,
-            instance,
-            asset_selection=selection,
-            tags={
-                "dagster/asset_partition_range_start": str(years[0]),
-                "dagster/asset_partition_range_end": str(years[-1]),
-            },
-        )
+        try:
+            definitions.resolve_job_def(INTAKE_JOB).execute_in_process(_NO_CONSOLE_LOG, instance)
+            years = _years(study, years, record.published_years())
+            result = definitions.resolve_job_def(FORECAST_JOB).execute_in_process(
+                _NO_CONSOLE_LOG,
+                instance,
+                asset_selection=selection,
+                tags={
+                    "dagster/asset_partition_range_start": str(years[0]),
+                    "dagster/asset_partition_range_end": str(years[-1]),
+                },
+            )
+        except dg.DagsterExecutionInterruptedError:
+            raise KeyboardInterrupt from None
     return str(result.asset_materializations_for_node(published.name)[0].metadata[SUMMARY].value)
 
 

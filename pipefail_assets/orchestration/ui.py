@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 
 import yaml
 
@@ -15,6 +16,7 @@ from pipefail_assets.orchestration.resource import progress
 from pipefail_assets.study.folder import Study
 
 HOST = "127.0.0.1"
+_SHUTDOWN_S = 15
 _LOCATION = {"module_name": "pipefail_assets.definitions", "location_name": "pipefail"}
 
 
@@ -37,7 +39,16 @@ def serve(study: Study, port: int) -> int:
         "DAGSTER_HOME": str(home),
         "PYTHONWARNINGS": "ignore:Function `dev_command`",
     }
+    # A job that a script put in the background ignores SIGINT. Dagster would inherit that, and
+    # then ignore SIGTERM as well.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(command, env=environment, cwd=home) as dagster:
-        for stop in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(stop, lambda *_: dagster.terminate())
-        return dagster.wait()
+        signal.signal(signal.SIGTERM, lambda *_: dagster.terminate())
+        try:
+            return dagster.wait()
+        except KeyboardInterrupt:
+            # Ctrl+C has reached Dagster too, and a second signal would cut its shutdown short.
+            with suppress(subprocess.TimeoutExpired):
+                dagster.wait(_SHUTDOWN_S)
+            dagster.terminate()
+            return 0

@@ -57,7 +57,7 @@ def build_dbt_project(study: Study, last_year: int) -> int:
         "PIPEFAIL_THREADS": str(config["threads"]),
     }
     done = subprocess.run(
-        command, env=environment, cwd=study.cache, capture_output=True, text=True, check=False
+        command, env=environment, cwd=study.cache, capture_output=True, errors="replace"
     )
     if done.returncode:
         raise RuntimeError(f"dbt failed:\n{done.stdout}{done.stderr}")

@@ -20,13 +20,17 @@ def cleaned(folder, text, settings=""):
     [
         f"{HEADER}\nA,CI,150,1100.5,1955-06-01\nB,PVC,200,50,2012-03-25",
         f"\ufeff{HEADER}\r\nB,PVC,200,50,2012-03-25\r\nA,CI,150,1100.5,1955-06-01\r\n",
-        f"Water mains, 2024\n\n{HEADER}\n\nA,CI,150,1100.5,1955-06-01\n,,,,\nB,PVC,200,50,2012-03-25",
+        f"Mains, 2024\n\n{HEADER}\n\nA,CI,150,1100.5,1955-06-01\n,,,,\nB,PVC,200,50,2012-03-25",
         f"{HEADER.replace(',', ';')}\nA;CI;150;1.100,5;01.06.1955\nB;PVC;200;50;25.03.2012",
-        f"{HEADER.replace(',', chr(9))}\nA\tci\t150 mm\t1 100.5\t6/1/1955\nB\t pvc \t200\t50\t3/25/2012",
+        f"{HEADER.replace(',', chr(9))}\nA\tci\t150 mm\t1 100.5\t6/1/1955\n"
+        "B\t pvc \t200\t50\t3/25/2012",
         'Pipe ID, MATERIAL, Diameter (mm), Length (m), Install Date\nA, "CI", 150, "1,100.5", '
         "1 June 1955\nB, PVC, 200.0, 50, 2012-03-25T00:00:00Z",
         f'{HEADER},note\nA,CI,150,1100.5,1955-06-01\nB,PVC,200,50,2012-03-25,"two\nlines"',
         f"{HEADER}\nA,CI,150,1100.5,1955-06-01,\nB,PVC,200,50,2012-03-25,",
+        f"{HEADER}\nA,CI,150,1100.5,1955-06-01\n{HEADER}\nB,PVC,200,50,2012-03-25\nTotal,,,1150.5,",
+        f"{HEADER}\nA,CI,150,1100.5,1955-06-01\nB,PVC,200,50,2012-03-25\n---\nExported by the GIS",
+        f"{HEADER}\nA,\uff23\uff29,\uff11\uff15\uff10,1\u00a0100.5,1955-06-01\nB,PVC,200,50,2012-03-25",
     ],
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, text):
@@ -134,6 +138,14 @@ D,PVC,150,10,2015-05-05,,active""",
         10: "used",
     }
     assert inventory.pipes["material"].tolist() == ["CI", "PVC", "CI", "PVC"]
+
+
+@pytest.mark.parametrize(
+    ("written", "kept"), [("7.0 12.0", "12 7"), ("7.0 7.1", "7.0 7.1"), ("007 7", "007 7")]
+)
+def test_ids_are_the_utilitys_own(tmp_path, written, kept):
+    rows = [f"{name},CI,150,9,1950" for name in written.split()]
+    assert cleaned(tmp_path, "\n".join([HEADER, *rows])).pipes["pipe_id"].tolist() == kept.split()
 
 
 def test_units_are_converted(tmp_path):

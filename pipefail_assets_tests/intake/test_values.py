@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipefail_assets.intake.dates import DateColumn
-from pipefail_assets.intake.ids import listed_spelling
 from pipefail_assets.intake.numbers import bare_numbers, parse_numbers
+from pipefail_assets.intake.spelling import listed_spelling
 
 
 def text(*values):

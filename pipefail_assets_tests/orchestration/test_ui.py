@@ -35,13 +35,16 @@ def ui(tmp_path):
     study = simulated_study(tmp_path, replace(TOWN, pipes=1_000))
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    command = [sys.executable, "-c", "from pipefail_assets.cli import main; main()"]
+    # As a script's background job, which ignores SIGINT and must still stop when told to.
+    ignore = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
+    command = [sys.executable, "-c", f"{ignore}; from pipefail_assets.cli import main; main()"]
     with subprocess.Popen([*command, "ui", tmp_path, "--port", str(port)]) as server:
         try:
             wait_for(lambda: is_listening(port), "the UI")
             yield study, f"http://127.0.0.1:{port}"
         finally:
             server.terminate()
+            server.wait(PATIENCE_S)
     assert not is_listening(port)
 
 
@@ -91,13 +94,17 @@ def test_materialising_and_backfilling_in_the_ui_publishes_rankings(ui, page):
 
         materialise_all(page, address, "[2018...2020]")
         wait_for(lambda: has_published("2020"), "the backfill")
-        ranges = [run.tags.get("dagster/asset_partition_range_start") for run in instance.get_runs()]
+        ranges = [
+            run.tags.get("dagster/asset_partition_range_start") for run in instance.get_runs()
+        ]
         assert ranges.count("2018") == 1
 
     assert set(published(study, "from risk_rankings")["forecast_year"]) == {2018, 2019, 2020, 2022}
     assert set(published(study, "from backtest_scores")["forecast_year"]) == {2018, 2019, 2020}
     page.goto(f"{address}/assets/risk_rankings?view=partitions&partition=2019")
-    (top,) = published(study, "from risk_rankings where forecast_year = 2019 and rank = 1")["pipe_id"]
+    (top,) = published(study, "from risk_rankings where forecast_year = 2019 and rank = 1")[
+        "pipe_id"
+    ]
     expect(page.get_by_text(top).first).to_be_visible(timeout=PATIENCE_S * 1000)
 
 
