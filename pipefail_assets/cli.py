@@ -111,7 +111,7 @@ def init(study: Path, pipes: Path, failures: Path) -> None:
 )
 @click.option("--up-to", metavar="ASSET", help="Stop after this asset, and publish what is built.")
 def run(study: Path, years: range | None, up_to: str | None) -> None:
-    """Read the files, rank the pipes, test the ranking on past years, and publish."""
+    """Rank the pipes, test the ranking on past years, and publish."""
     _run(study, years, up_to)
 
 

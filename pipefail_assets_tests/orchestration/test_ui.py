@@ -94,10 +94,11 @@ def test_materialising_and_backfilling_in_the_ui_publishes_rankings(ui, page):
 
         materialise_all(page, address, "[2018...2020]")
         wait_for(lambda: has_published("2020"), "the backfill")
-        ranges = [
-            run.tags.get("dagster/asset_partition_range_start") for run in instance.get_runs()
-        ]
-        assert ranges.count("2018") == 1
+        whole_range = {
+            "dagster/asset_partition_range_start": "2018",
+            "dagster/asset_partition_range_end": "2020",
+        }
+        assert instance.get_runs_count(dg.RunsFilter(tags=whole_range)) == 1
 
     assert set(published(study, "from risk_rankings")["forecast_year"]) == {2018, 2019, 2020, 2022}
     assert set(published(study, "from backtest_scores")["forecast_year"]) == {2018, 2019, 2020}

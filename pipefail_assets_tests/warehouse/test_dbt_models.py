@@ -48,7 +48,8 @@ def rows(study, sql):
 def test_a_snapshot_holds_the_pipes_in_service_on_1_january(study):
     assert rows(
         study,
-        "select forecast_year, list(pipe_id order by pipe_id) from snapshots where forecast_year in (2012, 2013) group by 1 order by 1",
+        "select forecast_year, list(pipe_id order by pipe_id) from snapshots "
+        "where forecast_year in (2012, 2013) group by 1 order by 1",
     ) == [
         (2012, ["old", "retired", "undated"]),
         (2013, ["new", "old", "undated"]),
@@ -67,7 +68,8 @@ def test_a_part_year_counts_by_the_season_that_was_known_at_the_time(study):
 def test_features_count_only_what_came_before(study):
     found = rows(
         study,
-        "select pipe_id, age_years, years_watched, past_failures, years_since_failure from features where forecast_year = 2013 order by 1",
+        "select pipe_id, age_years, years_watched, past_failures, years_since_failure "
+        "from features where forecast_year = 2013 order by 1",
     )
     watched = pytest.approx(2 + (2 + 20 * 184 / 365) / 24, abs=1e-6)
     assert found == [
@@ -80,7 +82,8 @@ def test_features_count_only_what_came_before(study):
 def test_labels_cover_whole_years_and_pipes_of_the_snapshot(study):
     assert rows(
         study,
-        "select forecast_year, horizon, pipe_id, failures from labels join pipes using (pipe_key) order by all",
+        "select forecast_year, horizon, pipe_id, failures from labels "
+        "join pipes using (pipe_key) order by all",
     ) == [
         (2011, 1, "old", 2),
         (2011, 2, "old", 2),
