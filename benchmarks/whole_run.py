@@ -27,7 +27,7 @@ DAGSTER = [sys.executable, "-m", "dagster", "asset", "materialize", "--select", 
 
 
 def measure(label: str, command: list[str], environment: dict[str, str]) -> None:
-    """Memory is the largest sum over the process and its children, sampled every 50 ms."""
+    """Memory is the largest sum over the process and its children, sampled five times a second."""
     start, peak = time.monotonic(), 0
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = psutil.Popen(command, env=os.environ | environment, **quiet)
@@ -35,7 +35,7 @@ def measure(label: str, command: list[str], environment: dict[str, str]) -> None
         with suppress(psutil.NoSuchProcess):
             family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(member.memory_info().rss for member in family))
-        time.sleep(0.05)
+        time.sleep(0.2)
     if process.returncode:
         sys.exit(f"{label} failed: {command}")
     print(f"  {label:28} {time.monotonic() - start:6.1f} s {peak / 1e9:5.2f} GB", flush=True)

@@ -44,7 +44,7 @@ def test_a_village_is_ranked_and_told_how_little_that_rests_on(tmp_path):
     output = pipefail("run", tmp_path).stdout
     assert "rests on only 12 failures" in output
     assert "the credibility table stands in" in output
-    assert "Clearly" not in output
+    assert "too few to judge the ranking by" in output
     ranking = published(study, "from risk_rankings where forecast_year = 2025")
     assert len(ranking) == 500
     assert ranking["probability_1y"].between(0, 1, inclusive="neither").all()

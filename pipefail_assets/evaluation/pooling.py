@@ -9,7 +9,7 @@ from pipefail_assets.models.history import Floats
 
 _TOTALS = ("expected", "observed")
 # Resampling a handful of failures cannot show how else they might have fallen.
-_FEWEST_FAILURES_FOR_A_LEAD = 20
+FEWEST_FAILURES_TO_JUDGE = 20
 
 
 def pool_years(scores: pd.DataFrame) -> pd.DataFrame:
@@ -51,4 +51,4 @@ def leads(summary: pd.DataFrame, model: str) -> pd.DataFrame:
         )
     )
     excludes_zero = (table["low"] > 0) | (table["high"] < 0)
-    return table.assign(is_clear=excludes_zero & (failures >= _FEWEST_FAILURES_FOR_A_LEAD))
+    return table.assign(is_clear=excludes_zero & (failures >= FEWEST_FAILURES_TO_JUDGE))

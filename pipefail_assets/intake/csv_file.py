@@ -49,12 +49,27 @@ class CsvFile:
                 chunk.index += self.header_row + 1
                 if len(chunk) and chunk.index[-1] > MAX_ROWS + self.header_row:
                     raise StudyError(f"{self.path} has over {MAX_ROWS:,} rows, which is the limit.")
+                self._refuse_swallowed_rows(chunk)
                 cells = chunk.apply(lambda column: column.str.strip())
                 filled = cells[(cells != "").any(axis="columns")]
                 parts.append(filled[list(positions.values())].set_axis(list(positions), axis=1))
         if not sum(map(len, parts)):
             raise StudyError(f"{self.path} has a header but no rows.")
         return pd.concat(parts)
+
+    def _refuse_swallowed_rows(self, chunk: pd.DataFrame) -> None:
+        """Two stray quotes make valid CSV, in which one cell holds all the rows between them."""
+        for _, column in chunk.items():
+            cells = column[column.str.contains("\n", regex=False)]
+            separators, per_row = cells.str.count(re.escape(self.separator)), len(self.headers) - 1
+            # A quote that closes in another column leaves part of a row more, or less.
+            leeway = per_row * (separators > 2 * per_row)
+            like_rows = (separators - per_row * cells.str.count("\n")).abs() <= leeway
+            if (swallowing := like_rows & (separators >= 4)).any():
+                raise StudyError(
+                    f"{self.path}, row {swallowing.idxmax()}: a quote opens and takes in the rows "
+                    "after it. Remove the stray quote."
+                )
 
     def _chunks(self) -> "pd.io.parsers.TextFileReader":
         return pd.read_csv(

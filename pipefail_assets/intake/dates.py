@@ -1,6 +1,7 @@
 """Dates as people write them. A column may mix spellings; the time of day is dropped."""
 
 import re
+from collections.abc import Callable
 from datetime import date, timedelta
 from typing import get_args
 
@@ -11,25 +12,44 @@ from pipefail_assets.study.settings import DateOrder
 
 _TIME_OF_DAY = r"(?i)(?:T|,?\s+)\d{1,2}[:h]\d{2}.*$"
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_NO_DATE = r"[0\s./-]+"
+_NUMBER = r"(-?\d+)(?:[.,]0*)?|(\d{5})[.,]\d+"
 _EXCEL_DAY_ZERO = date(1899, 12, 30)
 _UNIX_DAY_ZERO = date(1970, 1, 1)
-_MILLISECONDS_A_DAY = 86_400_000
+_SECONDS_A_DAY = 86_400
 
 
 class DateColumn:
-    """A column of text, with each distinct spelling read both day first and month first."""
+    """A column of text, with each distinct spelling read both day first and month first.
 
-    def __init__(self, text: pd.Series, *, year_alone: bool) -> None:
-        self._days = plain_characters(text).str.replace(_TIME_OF_DAY, "", regex=True)
-        spellings = self._days.dropna().unique()
+    With `partial`, a year alone or a year and month stand for their first day.
+    """
+
+    def __init__(self, text: pd.Series, *, partial: bool) -> None:
+        days = plain_characters(text).str.replace(_TIME_OF_DAY, "", regex=True)
+        self._days = days.mask(days.str.fullmatch(_NO_DATE, na=False))
+        spellings = self._days.dropna().unique().tolist()
+        numbers = {s: int(m[1] or m[2]) for s in spellings if (m := re.fullmatch(_NUMBER, s))}
+        from_number = _number_reader(list(numbers.values()), partial)
+
+        def parse(spelling: str, order: DateOrder) -> date | None:
+            try:
+                if spelling in numbers:
+                    return from_number(numbers[spelling])
+                return _from_parts(spelling.casefold(), order, partial)
+            except (ValueError, OverflowError):
+                return None
+
         self._readings = pd.DataFrame(
-            {
-                order: [_parse(spelling, order, year_alone) for spelling in spellings]
-                for order in get_args(DateOrder)
-            },
-            index=spellings,
+            {order: [parse(s, order) for s in spellings] for order in get_args(DateOrder)},
+            index=pd.Index(spellings, dtype="str"),
             dtype="datetime64[s]",
         )
+
+    @property
+    def given(self) -> pd.Series:
+        """False for a blank, and for the zeros that a database writes in its place."""
+        return self._days.notna()
 
     def evidence(self) -> dict[DateOrder, pd.Series]:
         """For each order, the values that can be read in that order alone."""
@@ -41,10 +61,10 @@ class DateColumn:
         both = self._readings.dropna()
         return self._rows(both["day_first"] != both["month_first"])
 
-    def of_unclear_century(self) -> pd.Series:
-        """Values such as 1/6/20, which for a pipe may mean 1920 as well as 2020."""
-        recent = self._readings.max(axis="columns").dt.year >= 2000
-        return self._rows(recent & ~self._readings.index.str.contains(r"\d{4}"))
+    def with_two_digit_years(self, first: int, last: int) -> pd.Series:
+        """Those values whose year, as it was completed, lies in this range."""
+        within = self._readings.max(axis="columns").dt.year.between(first, last)
+        return self._rows(within & ~self._readings.index.str.contains(r"\d{4}"))
 
     def values(self, order: DateOrder) -> pd.Series:
         return self._readings[order].reindex(self._days).set_axis(self._days.index)
@@ -53,33 +73,45 @@ class DateColumn:
         return self._days[self._days.isin(chosen.index[chosen])]
 
 
-def _parse(text: str, order: DateOrder, year_alone: bool) -> date | None:
-    try:
-        if number := re.fullmatch(r"(-?\d{4,})(?:[.,]0*)?|(\d{5})[.,]\d+", text):
-            return _from_number(int(number[1] or number[2]), year_alone)
-        return _from_parts(text.casefold(), order)
-    except (ValueError, OverflowError):
-        return None
+def _number_reader(numbers: list[int], partial: bool) -> Callable[[int], date | None]:
+    """A number may be a date in several ways. The column's other numbers tell which."""
+    years = sum(1700 <= number <= 2200 for number in numbers)
+    are_serials = sum(10**4 <= number < 80_000 for number in numbers) > years
+    long = [number for number in numbers if abs(number) >= 10**8]
+    are_epoch = sum(map(_is_written_out, long)) < 0.9 * len(long)
+    are_seconds = sum(abs(number) < 10**10 for number in long) > len(long) / 2
+
+    def read(number: int) -> date | None:
+        if are_epoch and abs(number) >= 10**5:
+            per_day = _SECONDS_A_DAY * (1 if are_seconds else 1000)
+            return _UNIX_DAY_ZERO + timedelta(days=number // per_day)
+        if _is_written_out(number):
+            return date.fromisoformat(str(number)[:8])
+        if are_serials:
+            return _EXCEL_DAY_ZERO + timedelta(days=number) if 1 < number < 10**5 else None
+        return date(number, 1, 1) if partial and number >= 1000 else None
+
+    return read
 
 
-def _from_number(number: int, year_alone: bool) -> date | None:
-    if abs(number) >= 10**8:
-        return _UNIX_DAY_ZERO + timedelta(days=number // _MILLISECONDS_A_DAY)
-    if number >= 10**7:
-        return date.fromisoformat(str(number))
-    if 1700 <= number <= 2200 or number == 9999:
-        return date(number, 1, 1) if year_alone else None
-    return _EXCEL_DAY_ZERO + timedelta(days=number) if 0 < number < 10**5 else None
+def _is_written_out(number: int) -> bool:
+    """Such as 20190304, with or without hours, minutes and seconds after it."""
+    day = r"(1[789]|20|99)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])"
+    return bool(re.fullmatch(rf"{day}([012]\d([0-5]\d){{0,2}})?", str(number)))
 
 
-def _from_parts(text: str, order: DateOrder) -> date:
+def _from_parts(text: str, order: DateOrder, partial: bool) -> date:
     numbers = re.findall(r"\d+", text)
     named = [word[:3] for word in re.findall(r"[a-z]{3,}", text) if word[:3] in _MONTHS]
+    year_last = sorted(numbers, key=lambda digits: len(digits) == 4)
+    lacks_day = partial and len(numbers) + bool(named) == 2 and len(year_last[-1]) == 4
     if named:
         month = str(_MONTHS.index(named[0]) + 1)
-        day, year = sorted(numbers, key=lambda digits: len(digits) == 4)
+        day, year = ["1"] * lacks_day + year_last
     elif not re.fullmatch(r"[\d\s./-]+", text):
         raise ValueError(text)
+    elif lacks_day:
+        day, month, year = "1", *year_last
     elif numbers and len(numbers[0]) == 4:
         year, month, day = numbers
     elif order == "day_first":

@@ -78,11 +78,15 @@ def _keep_recorded_days(days: pd.Series, sheet: Sheet, records: Records) -> Peri
 
 
 def _pipe_of_the_day(log: pd.DataFrame, pipes: pd.DataFrame) -> pd.DataFrame:
-    """For each failure, the last pipe that was laid under its id by that day."""
+    """For each failure, a pipe that was laid under its id by that day.
+
+    While a pipe and its successor are both in service, it is the old one that failed.
+    """
     pairs = log[["pipe_id", "failure_date"]].reset_index(names="row").merge(pipes, on="pipe_id")
-    laid_by_then = pairs[~(pairs["install_date"] > pairs["failure_date"])]
-    latest = laid_by_then.sort_values("pipe_key").drop_duplicates("row", keep="last")
-    return latest.set_index("row").reindex(log.index)
+    pairs = pairs[~(pairs["install_date"] > pairs["failure_date"])]
+    pairs = pairs.assign(gone=pairs["retired_date"] < pairs["failure_date"])
+    chosen = pairs.sort_values(["gone", "pipe_key"]).drop_duplicates("row")
+    return chosen.set_index("row").reindex(log.index)
 
 
 def _require_a_failure(sheet: Sheet) -> None:

@@ -1,4 +1,4 @@
-"""Starting a study: its folders, and settings that say what was read and what is still open."""
+"""Starting a study: settings that say what was read and what is still open."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -78,7 +78,7 @@ def create_study(
     else:
         draft.hint(f"end = 2024-12-31  # {meaning}")
 
-    (folder / "inbox").mkdir(parents=True, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     settings_file.write_text("\n".join(draft.lines) + "\n", encoding="utf-8")
     return draft
 

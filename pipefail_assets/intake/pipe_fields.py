@@ -6,11 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from pipefail_assets.intake.csv_file import plain_header
 from pipefail_assets.intake.joins import side_rows
 from pipefail_assets.intake.sheet import Sheet
 from pipefail_assets.intake.spelling import own_ids, plain_label
 from pipefail_assets.study.folder import Study
-from pipefail_assets.study.settings import METRES, MILLIMETRES, Columns, PipeColumns, PipeSource
+from pipefail_assets.study.settings import (
+    METRES,
+    MILLIMETRES,
+    Columns,
+    Join,
+    PipeColumns,
+    PipeSource,
+)
 
 _LABELS = ("material", "zone", "street_id", "from_node", "to_node")
 _TOTAL = r"(grand |sub ?)?(totals?|sum|summe|gesamt|somme|suma)( [^0-9]*)?:?"
@@ -29,17 +37,18 @@ class PipeFields:
 
 def read_pipe_fields(study: Study) -> PipeFields:
     source, columns = study.settings.pipes, study.settings.pipes.columns
-    lent = {header for join in source.joins for header in join.columns}
-    own = [header for header in [*columns.headers(), *source.features] if header not in lent]
+    used = [*columns.headers(), *source.features]
+    own = [header for header in used if not any(_lends(join, header) for join in source.joins)]
     keys = [columns.pipe_id, *(join.on for join in source.joins)]
     sheet = Sheet(study.path_of(source), source, [*keys, *own])
     sheet.set_aside(_is_footer(sheet, columns), "a total or a remark, not a pipe")
     values = _typed(sheet, own, source)
     side_sheets = []
     for join in source.joins:
-        side = Sheet(study.path_of(join), join, [join.key, *join.columns])
+        lent = [header for header in used if _lends(join, header)]
+        side = Sheet(study.path_of(join), join, [join.key, *join.columns, *lent])
         rows = side_rows(sheet, side, join)
-        for header, column in _typed(side, join.columns, source).items():
+        for header, column in _typed(side, lent, source).items():
             values[header] = column.reindex(rows).set_axis(rows.index)
         side_sheets.append(side)
 
@@ -57,6 +66,10 @@ def read_pipe_fields(study: Study) -> PipeFields:
     )
     features = pd.DataFrame({header: values[header] for header in source.features}, pipes.index)
     return PipeFields(sheet, side_sheets, pipes, features)
+
+
+def _lends(join: Join, header: str) -> bool:
+    return plain_header(header) in map(plain_header, join.columns)
 
 
 def mean_place(values: Mapping[str, pd.Series], columns: Columns) -> dict[str, pd.Series | float]:
@@ -93,4 +106,8 @@ def _typed(sheet: Sheet, headers: list[str], source: PipeSource) -> dict[str, pd
     dates = [h for h in headers if h in (columns.install_date, columns.retired_date)]
     if dates:
         values |= sheet.dates(dates, of_pipes=True)
+    if (retired := columns.retired_date) and retired in dates:
+        # A pipe retired "in 2015" may have failed on any day of that year.
+        year_alone = plain_label(sheet.text(retired)).str.fullmatch(r"\d{4}", na=False)
+        values[retired] = values[retired].mask(year_alone, values[retired] + pd.offsets.YearEnd(0))
     return values | {h: plain_label(sheet.text(h)) for h in headers if h not in values}

@@ -15,6 +15,7 @@ from pipefail_assets.study.folder import Study
 _POSSIBLE = {"diameter_mm": (10, 5_000), "length_m": (1e-9, 100_000)}
 _EARLIEST_PIPE = pd.Timestamp("1700-01-01")
 _YEARS_PLANNED_AHEAD = 10
+_PIPES_THAT_EXPOSE_A_PLACEHOLDER = 10
 _SPREADSHEET_ZERO = pd.Timestamp("1899-12-30")
 
 
@@ -34,9 +35,9 @@ def clean_pipes(study: Study) -> Inventory:
         raise StudyError(f"{sheet.path} has no usable pipe ({sheet.reasons()}).")
 
     pipes = _without_impossible_values(pipes[sheet.in_use], sheet)
-    _set_aside_repeats(pipes, fields.features, sheet)
+    pipes = _without_repeats(pipes, fields.features, sheet)
     # Keys follow the ids, so that the order of the rows in the file changes nothing.
-    pipes = pipes.loc[sheet.in_use].sort_values(["pipe_id", "install_date"], na_position="first")
+    pipes = pipes.sort_values(["pipe_id", "install_date"], na_position="first")
     pipes["pipe_key"] = np.arange(len(pipes))
     pipes["x"], pipes["y"] = to_metres(pipes["x"], pipes["y"], pipes["length_m"], source.crs)
     pipes["length_assumed"] = pipes["length_m"].isna()
@@ -55,7 +56,13 @@ def _without_impossible_values(pipes: pd.DataFrame, sheet: Sheet) -> pd.DataFram
     possible = {name: pipes[name].between(*limits) for name, limits in _POSSIBLE.items()}
     for name, days in (("install_date", laid), ("retired_date", retired)):
         possible[name] = days.between(_EARLIEST_PIPE, latest) & (days != _SPREADSHEET_ZERO)
-    possible["retired_date"] &= ~(retired < laid.where(possible["install_date"]))
+    before_laid = retired < laid.where(possible["install_date"])
+    possible["retired_date"] &= ~before_laid
+    # A placeholder that younger pipes expose would pass for real on the oldest.
+    usual = retired[before_laid].mode()
+    exposed = before_laid[retired.isin(usual[:1])]
+    if exposed.sum() >= max(_PIPES_THAT_EXPOSE_A_PLACEHOLDER, len(exposed) / 10):
+        possible["retired_date"] &= retired != usual[0]
 
     for name in ("material", "diameter_mm", "length_m", "install_date"):
         sheet.note(pipes[name].isna(), f"no {name}")
@@ -71,20 +78,28 @@ def _without_impossible_values(pipes: pd.DataFrame, sheet: Sheet) -> pd.DataFram
     return pipes.assign(**{name: pipes[name].where(fine) for name, fine in possible.items()})
 
 
-def _set_aside_repeats(pipes: pd.DataFrame, features: pd.DataFrame, sheet: Sheet) -> None:
+def _without_repeats(pipes: pd.DataFrame, features: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
     """An id may pass from a retired pipe to its successor. Otherwise its newest row stands."""
-    repeated = pipes[pipes["pipe_id"].duplicated(keep=False)]
-    rows = repeated.join(features.add_prefix("feature "))
+    rows = pipes[pipes["pipe_id"].duplicated(keep=False)].join(features.add_prefix("feature "))
     sheet.set_aside(rows.duplicated(), "repeats another row")
-    rows = rows.drop_duplicates()
-    rows = rows.assign(still_there=rows["retired_date"].isna(), known=rows.count(axis="columns"))
-    order = dict.fromkeys(["pipe_id", "install_date", "still_there", "known", *rows.columns])
-    rows = rows.sort_values(list(order), na_position="first")
-    by_id = rows.groupby("pipe_id")
-    next_laid = by_id["install_date"].shift(-1)
-    succeeded = (rows["retired_date"] <= next_laid) & (rows["install_date"] != next_laid)
-    newest = by_id.cumcount(ascending=False) == 0
-    sheet.set_aside(~newest & ~succeeded, "its id repeats with other values")
+    rows = rows.assign(live=rows["retired_date"].isna(), known=rows.count(axis="columns"))
+    order = dict.fromkeys(["pipe_id", "live", "install_date", "known", *rows.columns])
+    rows = rows.drop_duplicates().sort_values(list(order), na_position="first")
+    generations = rows.assign(install_date=rows["install_date"].mask(rows["live"]))
+    rivals = generations.duplicated(["pipe_id", "live", "install_date"], keep="last")
+    live_since = rows["install_date"].where(rows["live"]).groupby(rows["pipe_id"]).transform("max")
+    rivals |= ~rows["live"] & (rows["install_date"] >= live_since)
+    sheet.set_aside(rivals, "its id repeats with other values")
+
+    rows = rows[~rivals]
+    laid = rows["install_date"].fillna(rows.groupby("pipe_id")["retired_date"].shift())
+    # The old pipe often serves a little longer, but no 1 January may find both under one id.
+    handover = laid.groupby(rows["pipe_id"]).shift(-1) + pd.offsets.YearEnd(0)
+    pipes = pipes.loc[sheet.in_use]
+    pipes.loc[rows.index, "install_date"] = laid
+    retired = rows["retired_date"]
+    pipes.loc[rows.index, "retired_date"] = retired.mask(handover < retired, handover)
+    return pipes
 
 
 def _usual_length(pipes: pd.DataFrame, study: Study) -> float:

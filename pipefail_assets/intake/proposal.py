@@ -13,7 +13,7 @@ from pipefail_assets.intake.csv_file import open_csv, plain_header
 from pipefail_assets.intake.dates import DateColumn
 from pipefail_assets.intake.numbers import bare_numbers, decimal_evidence
 from pipefail_assets.intake.record_period import proposed_start
-from pipefail_assets.intake.sheet import clear_reading
+from pipefail_assets.intake.sheet import ALWAYS_UNKNOWN, clear_reading, holds
 from pipefail_assets.study.folder import existing_file
 from pipefail_assets.study.settings import METRES, MILLIMETRES, DateOrder, DecimalMark
 
@@ -39,6 +39,9 @@ FAILURE_HEADERS = {
     **_PLACE,
 }
 _UNITS = {"length": METRES, "diameter": MILLIMETRES}
+# A few accents among many numbers cannot tell code pages apart, so only the usual one is tried.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_NO_ID = (*ALWAYS_UNKNOWN, "0", "-1")
 _NUMBERS = ("length", "diameter", "x", "y")
 
 
@@ -81,11 +84,10 @@ def propose(path: Path, usual_headers: Mapping[str, str]) -> Proposal:
 
 
 def _encoding_of(path: Path) -> str:
-    match = charset_normalizer.from_path(path).best()
+    match = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS).best()
     if match is None:
-        raise StudyError(f"{path} is not a text file. Save it as CSV.")
-    # Plain ASCII is pinned as UTF-8, which also reads the accents of a later export.
-    return "utf-8" if match.encoding in ("ascii", "utf_8") else match.encoding
+        raise StudyError(f"{path} is not text in a usual encoding. Save it as CSV UTF-8.")
+    return match.encoding.replace("_", "-")
 
 
 def _read_values(proposal: Proposal, cells: pd.DataFrame) -> None:
@@ -96,7 +98,7 @@ def _read_values(proposal: Proposal, cells: pd.DataFrame) -> None:
     dates = [column for name, column in text.items() if name.endswith("_date")]
     if not dates:
         return
-    column = DateColumn(pd.concat(dates, ignore_index=True), year_alone="failure_date" not in text)
+    column = DateColumn(pd.concat(dates, ignore_index=True), partial="failure_date" not in text)
     proposal.date_order = clear_reading(column.evidence())
     proposal.date_order_is_open = not proposal.date_order and not column.ambiguous().empty
     if "failure_date" in text:
@@ -106,4 +108,10 @@ def _read_values(proposal: Proposal, cells: pd.DataFrame) -> None:
                 f"{proposal.path} has no usable failure: the column "
                 f'"{proposal.columns["failure_date"]}" holds no readable date.'
             )
-        proposal.start = proposed_start(days)
+        # Years in which failures were not yet tied to pipes would pass for years without any.
+        named = (
+            days[~holds(text["pipe_id"], _NO_ID).to_numpy()[days.index]]
+            if "pipe_id" in text
+            else days
+        )
+        proposal.start = proposed_start(named if len(named) else days)

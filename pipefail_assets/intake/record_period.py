@@ -5,6 +5,8 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from pipefail_assets.study.period import Period
+
 # A silence in which this many failures were due means that nobody was recording.
 _FAILURES_DUE_IN_A_GAP = 20
 _SHORTEST_GAP_DAYS = 240  # a quiet summer is not a gap
@@ -15,13 +17,32 @@ def proposed_start(days: pd.Series) -> date:
     days = days[days <= pd.Timestamp(last_plausible_day(days))]
     days = days[days >= _first_plausible(days.sort_values())]
     per_year = days.dt.year.value_counts().sort_index()
+    per_year = per_year[per_year.index >= _last_step_up(per_year)]
     usual = per_year.median()
-    # Counts vary by chance too, so in a small network no year is too quiet to count.
-    enough = per_year[per_year >= min(usual / 4, usual - 3 * np.sqrt(usual))]
-    year = int(enough.index[0])
+    year = int(per_year.index[~_far_below(per_year, usual)][0])
     first = days[days.dt.year == year].min()
     due_before_first = usual * (first.dayofyear - 1) / 365
     return date(year, first.month if due_before_first > 5 else 1, 1)
+
+
+def quiet_years(days: pd.Series, period: Period) -> list[int]:
+    """Whole years with so few failures that the log was probably not being kept."""
+    years = range(period.start.year + (period.start.timetuple().tm_yday > 1), period.end.year)
+    per_year = days.dt.year.value_counts().reindex(years, fill_value=0)
+    return per_year.index[_far_below(per_year, per_year.quantile(0.75))].tolist()
+
+
+def _far_below(counts: pd.Series, usual: "pd.Series | float") -> pd.Series:
+    """Counts vary by chance too, so in a small network no year is too quiet to count."""
+    return counts < np.minimum(usual / 4, usual - 3 * np.sqrt(usual))
+
+
+def _last_step_up(per_year: pd.Series) -> int:
+    """The year after the last two or more that are far below the three which follow them."""
+    counts = per_year.reindex(range(per_year.index[0], per_year.index[-1] + 1), fill_value=0)
+    following = counts[::-1].rolling(3, min_periods=2).median()[::-1]
+    steps = _far_below(counts.rolling(2).max().shift(), following) & ~_far_below(counts, following)
+    return int(counts.index[steps].max() if steps.any() else counts.index[0])
 
 
 def last_plausible_day(days: pd.Series) -> date:

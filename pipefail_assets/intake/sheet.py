@@ -46,13 +46,13 @@ class Sheet:
                 if file.position_of(name) == file.position_of(header)
                 for value in values
             ]
-            unknown = _holds(self._cells[header], [*ALWAYS_UNKNOWN, *source.unknown, *own])
+            unknown = holds(self._cells[header], [*ALWAYS_UNKNOWN, *source.unknown, *own])
             self._cells[header] = self._cells[header].mask(unknown)
 
     def _filter(self) -> None:
         for keep, filters in ((True, self._source.keep), (False, self._source.drop)):
             for header, values in filters.items():
-                left_out = _holds(self._cells[header], values) != keep
+                left_out = holds(self._cells[header], values) != keep
                 self.set_aside(left_out, f"left out by the filter on {header}")
 
     @property
@@ -118,15 +118,20 @@ class Sheet:
     def dates(self, headers: Sequence[str], *, of_pipes: bool) -> dict[str, pd.Series]:
         """Columns of dates, by header. They are read together, to share their order."""
         text = pd.concat({header: self.text(header).where(self.in_use) for header in headers})
-        column = DateColumn(text.reset_index(level=0, drop=True), year_alone=of_pipes)
-        if of_pipes and len(short := column.of_unclear_century()):
+        column = DateColumn(text.reset_index(level=0, drop=True), partial=of_pipes)
+        # A pipe of 20 may be from either century. A failure of 28 to 31 suggests year-month-day.
+        doubtful = (2000, 2099) if of_pipes else (1900, 1949)
+        if len(short := column.with_two_digit_years(*doubtful)):
             raise StudyError(
-                f"{self._where(short)} has a two-digit year, which could be in either century. "
-                "Export the dates with four-digit years."
+                f"{self._where(short)} has a two-digit year, which can be read in more than one "
+                "way. Export the dates with four-digit years."
             )
         pinned = self._source.date_order
         order = self._choose("date_order", pinned, column.evidence(), column.ambiguous())
         values = column.values(order or "day_first").set_axis(text.index)
+        given = column.given.set_axis(text.index)
+        for header in headers:
+            self._cells[header] = self._cells[header].where(given[header] | ~self.in_use)
         return {header: self._mostly_read(header, values[header], "dates") for header in headers}
 
     def _choose(
@@ -165,7 +170,7 @@ class Sheet:
         if len(unreadable) > len(given) / 2:
             raise StudyError(
                 f'{self._where(unreadable)} cannot be read, like most of the column "{header}", '
-                f"which should hold {kind}."
+                f"which should hold {kind}. If it means unknown, list it under unknown_in."
             )
         self.note(unreadable.notna(), f"unreadable {header}")
         return values
@@ -183,5 +188,5 @@ def clear_reading(evidence: Mapping[Reading, pd.Series]) -> Reading | None:
     return more if len(evidence[more]) > 20 * len(evidence[fewer]) else None
 
 
-def _holds(text: pd.Series, values: Sequence[str]) -> pd.Series:
+def holds(text: pd.Series, values: Sequence[str]) -> pd.Series:
     return plain_label(text).isin(plain_label(pd.Series(values, dtype="str").str.strip()))

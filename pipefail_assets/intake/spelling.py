@@ -1,5 +1,7 @@
 """Text that two systems spell a little differently."""
 
+from collections.abc import Callable
+
 import pandas as pd
 
 _WHOLE_NUMBER_WITH_POINT = r"^(\d+)[.,]0+$"
@@ -28,9 +30,17 @@ def listed_spelling(ids: pd.Series, listed: pd.Series) -> pd.Series:
     """Each id as the list spells it, or missing where it matches no listed id, or several."""
     listed = listed.dropna().drop_duplicates()
     spelling = ids.where(pd.Index(listed).get_indexer(pd.Index(ids)) >= 0)
-    unmatched = ids[spelling.isna()].dropna()
-    if unmatched.empty:
+    if (unmatched := ids[spelling.isna()].dropna()).empty:
         return spelling
-    by_plain = listed.set_axis(pd.Index(plain_label(listed)))
-    by_plain = by_plain[~by_plain.index.duplicated(keep=False)]
-    return spelling.fillna(by_plain.reindex(plain_label(unmatched)).set_axis(unmatched.index))
+    spelling = spelling.fillna(_look_up(unmatched, listed, plain_label))
+    if (unmatched := ids[spelling.isna()].dropna()).empty:
+        return spelling
+    # One 7 is not the pipe 007. Where most stray ids are like that, a spreadsheet ate the zeros.
+    unpadded = _look_up(unmatched, listed, lambda text: plain_label(text).str.lstrip("0"))
+    found = unmatched[unpadded.notna()].nunique()
+    return spelling.fillna(unpadded) if found > max(2, unmatched.nunique() / 2) else spelling
+
+
+def _look_up(ids: pd.Series, listed: pd.Series, key: Callable[[pd.Series], pd.Series]) -> pd.Series:
+    by_key = listed.set_axis(pd.Index(key(listed)))
+    return by_key[~by_key.index.duplicated(keep=False)].reindex(key(ids)).set_axis(ids.index)

@@ -88,7 +88,7 @@ def backtest_facts(scores: pd.DataFrame, curves: pd.DataFrame) -> Facts:
     return {"scores": preview(table, len(table)), "capture curves": plots.capture_curves(curves)}
 
 
-def publication_facts(study: Study, warehouse: Warehouse) -> Facts:
+def publication_facts(study: Study, warehouse: Warehouse, withdrawn: list[int]) -> Facts:
     """Reads the attached publication."""
     years = warehouse.frame("from published.forecast_years")
     scores = warehouse.frame("from published.backtest_summary")
@@ -100,7 +100,7 @@ def publication_facts(study: Study, warehouse: Warehouse) -> Facts:
         """
     )
     return {
-        SUMMARY: "\n".join(summary_lines(study, warehouse)),
+        SUMMARY: "\n".join(summary_lines(study, warehouse, withdrawn)),
         "forecast years": preview(years, len(years)),
         **(backtest_facts(scores, curves) if len(scores) else {}),
     }

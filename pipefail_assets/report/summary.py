@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from pipefail_assets.evaluation.pooling import FEWEST_FAILURES_TO_JUDGE
+from pipefail_assets.intake.record_period import quiet_years
 from pipefail_assets.models.catalogue import MODELS
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.period import span
@@ -13,10 +15,12 @@ _HEADLINE_PERCENT = 10
 _HEADLINE_MEASURE = f"capture_{_HEADLINE_PERCENT}"
 
 
-def summary_lines(study: Study, warehouse: Warehouse) -> Iterator[str]:
+def summary_lines(study: Study, warehouse: Warehouse, withdrawn: list[int]) -> Iterator[str]:
     years = warehouse.frame("from published.forecast_years")
     yield from _what_was_read(warehouse)
     yield from _backtest(warehouse, study.settings.forecast.model)
+    if withdrawn:
+        yield f"No longer published, as the records do not allow it: {span(withdrawn)}."
     if len(years):
         yield from _forecast(years)
         yield f"Ranking: {study.published_ranking}"
@@ -32,6 +36,12 @@ def _what_was_read(warehouse: Warehouse) -> Iterator[str]:
         f"Read {_count(pipes, 'pipe')} ({km:,.0f} km) and {_count(failures, 'failure')} on them, "
         f"recorded from {period.start} to {period.end}."
     )
+    days = warehouse.frame("select failure_date from failures where pipe_key is not null")
+    if quiet := quiet_years(days["failure_date"], period):
+        yield (
+            f"Far fewer failures than usual in {span(quiet)}. If the log was not fully kept then, "
+            "set records.start to a later day."
+        )
     remarks = {
         "Set aside from": "reason",
         "Used despite gaps in": "unnest(split(note, '; '))",
@@ -54,14 +64,18 @@ def _backtest(warehouse: Warehouse, model: str) -> Iterator[str]:
     summary = warehouse.frame("from published.backtest_summary")
     if summary.empty:
         return
-    years = span(range(summary["first_year"].min(), summary["last_year"].max() + 1))
+    scored = warehouse.frame("from published.backtest_years")
+    years = span(scored["forecast_year"])
     own = summary[summary["model"] == model].set_index("measure")
     observed, expected = (float(own["value"][name]) for name in ("observed", "expected"))
-    if not observed:
-        yield f"Backtest {years}: no ranked pipe failed, so there is nothing to score."
+    if observed < FEWEST_FAILURES_TO_JUDGE:
+        yield (
+            f"Backtest {years}: it expected {expected:,.0f} failures on the ranked pipes and saw "
+            f"{observed:,.0f}, which is too few to judge the ranking by."
+        )
         return
     value, low, high = (own[name][_HEADLINE_MEASURE] for name in ("value", "low", "high"))
-    (logged,) = warehouse.row("select sum(failures_logged) from published.backtest_years")
+    logged = scored["failures_logged"].sum()
     yield (
         f"Backtest {years}: the top {_HEADLINE_PERCENT}% of length caught {value:.0%} of the next "
         f"year's failures (95% interval {low:.0%} to {high:.0%}). It expected {expected:,.0f} on "
@@ -101,7 +115,7 @@ def _forecast(years: pd.DataFrame) -> Iterator[str]:
     outdated = years.loc[~years["is_current"], "forecast_year"]
     if len(outdated):
         yield (
-            f"Made from earlier files or settings: {', '.join(map(str, outdated))}. "
+            f"Kept from an earlier run, and not rebuilt from today's files: {span(outdated)}. "
             "A run without --years renews them."
         )
 

@@ -1,7 +1,9 @@
 """The days that the failure records cover, and the forecast years that follow from them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import groupby
 
 from pipefail_assets.errors import StudyError
 
@@ -39,5 +41,8 @@ class Period:
             )
 
 
-def span(years: range) -> str:
-    return str(years[0]) if len(years) == 1 else f"{years[0]}-{years[-1]}"
+def span(years: Iterable[int]) -> str:
+    """Such as "2011, 2014-2023"."""
+    runs = groupby(enumerate(sorted(years)), key=lambda pair: pair[1] - pair[0])
+    ends = ([year for _, year in run] for _, run in runs)
+    return ", ".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in ends)

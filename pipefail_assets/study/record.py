@@ -55,6 +55,7 @@ class Record:
         with self._transaction() as db:
             return [year for (year,) in db.execute("select * from published_years order by 1")]
 
-    def add_published_years(self, years: Iterable[int]) -> None:
+    def set_published_years(self, years: Iterable[int]) -> None:
         with self._transaction() as db:
-            db.executemany("insert or ignore into published_years values (?)", zip(years))
+            db.execute("delete from published_years")
+            db.executemany("insert into published_years values (?)", zip(years))

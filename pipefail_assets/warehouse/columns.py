@@ -96,7 +96,7 @@ COLUMNS = {
         provisional="The year before it is not yet fully recorded.",
         survivors_only="The inventory is later than 1 January: pipes since removed may be absent.",
         is_headline="The year that the CSV ranking is for.",
-        is_current="Made from the files and settings as they are now.",
+        is_current="Known to follow from the files and settings as they are now.",
         is_clear="The interval excludes zero.",
     ),
     **_of_type("varchar", origin="`real` for a pipe-year as it was recorded."),

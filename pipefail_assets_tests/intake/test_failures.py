@@ -7,7 +7,8 @@ import pytest
 from pipefail_assets.errors import StudyError
 from pipefail_assets.intake.failures import clean_failures
 from pipefail_assets.intake.pipes import clean_pipes
-from pipefail_assets.intake.record_period import last_plausible_day, proposed_start
+from pipefail_assets.intake.record_period import last_plausible_day, proposed_start, quiet_years
+from pipefail_assets.study.period import Period
 from pipefail_assets_tests.studies import written_study
 
 PIPES = """
@@ -20,9 +21,9 @@ PIPES = """
 """
 
 
-def cleaned(folder, failures, **settings):
+def cleaned(folder, failures, pipes=PIPES, **settings):
     retired = 'columns = { retired_date = "retired_date" }'
-    study = written_study(folder, PIPES, failures, of_pipes=retired, **settings)
+    study = written_study(folder, pipes, failures, of_pipes=retired, **settings)
     return clean_failures(study, clean_pipes(study).pipes)
 
 
@@ -51,6 +52,30 @@ def test_every_row_is_charged_to_its_pipe_or_set_aside_with_a_reason(tmp_path):
     # Failures of pipes that are gone stay in the network's history, on no pipe.
     assert log.failures["pipe_key"].fillna(-1).tolist() == [0, -1, 1, 2, -1, 3, 4, -1, -1]
     assert log.period.end == date(2014, 4, 4)
+
+
+@pytest.mark.parametrize(
+    ("retired", "successor_laid"),
+    [
+        ("2015", "2015"),
+        ("2015-09-08", "2015-02-01"),
+        ("2015-09-08", ""),
+        ("2016-05-05", "2015-12-01"),
+    ],
+)
+def test_an_id_passes_from_a_pipe_to_its_successor(tmp_path, retired, successor_laid):
+    pipes = f"""
+        pipe_id,material,diameter_mm,length_m,install_date,retired_date
+        A,PVC,150,80,{successor_laid},
+        A,CI,150,80,1950,{retired}
+    """
+    log = cleaned(tmp_path, "pipe_id,failure_date\nA,2015-03-03\nA,2016-03-03", pipes)
+    assert log.failures["pipe_key"].tolist() == [0, 1]
+
+
+def test_dates_that_may_start_with_a_two_digit_year_are_refused(tmp_path):
+    with pytest.raises(StudyError, match="two-digit year"):
+        cleaned(tmp_path, "pipe_id,failure_date\n10,14-02-13\n10,15-03-30")
 
 
 def test_a_stated_end_cuts_the_log(tmp_path):
@@ -97,3 +122,22 @@ def steady_log(first, last, count, *strays):
 )
 def test_stray_dates_do_not_stretch_the_records(days, start, end):
     assert (str(proposed_start(days)), str(last_plausible_day(days))) == (start, end)
+
+
+@pytest.mark.parametrize(
+    ("counts", "start", "quiet"),
+    [
+        ([5, 4, 6, 5, 5, 4, 6, 5, 50, 45, 60, 20], 2008, list(range(2000, 2008))),
+        ([50, 45, 60, 0, 0, 0, 50, 45, 60], 2006, [2003, 2004, 2005]),
+        ([50, 45, 60, 0, 50, 45, 60], 2000, [2003]),
+        ([20, 25, 30, 35, 150, 40, 50, 60, 70, 80], 2000, []),
+        ([1, 0, 0, 0, 3, 2, 0, 0, 4, 1], 2000, []),
+    ],
+)
+def test_years_in_which_the_log_was_not_kept(counts, start, quiet):
+    days = pd.concat(
+        pd.Series(pd.date_range(f"{year}-01-01", f"{year}-12-31", count)).dt.normalize()
+        for year, count in enumerate(counts, 2000)
+    ).reset_index(drop=True)
+    assert proposed_start(days) == date(start, 1, 1)
+    assert quiet_years(days, Period(date(2000, 1, 1), days.max().date())) == quiet

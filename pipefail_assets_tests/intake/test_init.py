@@ -1,3 +1,5 @@
+import pytest
+
 from pipefail_assets.intake.pipes import clean_pipes
 from pipefail_assets.study.folder import Study
 from pipefail_assets_tests.studies import pipefail
@@ -11,18 +13,19 @@ def init(folder, pipes, failures, encoding="utf-8"):
     )
 
 
-def test_init_pins_what_the_files_show(tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_init_pins_what_the_files_show(tmp_path, encoding):
     result = init(
         tmp_path,
         "Réseau d'eau\nPIPE_ID;Material;Diameter (in);Length (ft);Install date;Score\n"
         "A;béton;6;100,5;25/03/1960;3\n",
         "Pipe id;Failure date\nA;13/02/2011\n",
-        encoding="utf-16",
+        encoding=encoding,
     )
     assert "Could not decide" not in result.output
     study = Study.open(tmp_path / "s")
     pipes = study.settings.pipes
-    assert (pipes.encoding, pipes.decimal, pipes.date_order) == ("utf-16", ",", "day_first")
+    assert (pipes.encoding, pipes.decimal, pipes.date_order) == (encoding, ",", "day_first")
     assert pipes.features == []
     assert str(study.settings.records.start) == "2011-01-01"
     row = clean_pipes(study).pipes.iloc[0]
@@ -41,6 +44,14 @@ def test_init_leaves_open_what_the_files_do_not_show(tmp_path):
     refused = pipefail("run", tmp_path / "s")
     assert refused.exit_code == 1
     assert 'is still "?"' in refused.output
+
+
+def test_the_records_start_when_failures_begin_to_name_their_pipes(tmp_path):
+    rows = [
+        f"{'A' * (year > 2012)},{year}-01-15\n" for year in range(2005, 2020) for _ in range(30)
+    ]
+    result = init(tmp_path, "pipe_id,length_m\nA,1\n", "pipe_id,failure_date\n" + "".join(rows))
+    assert "records.start = 2013-01-01" in result.output
 
 
 def test_init_never_overwrites_settings(tmp_path):

@@ -57,6 +57,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, text):
         (f'{HEADER}\nA,"CI,150,9,1950\nB,CI,150,9,1950', "", "does not fit its header"),
         (f"{HEADER}\nA,CI,150,9,1/2/1950", "", 'row 2: "1/2/1950" can be read in two ways'),
         (f"{HEADER}\nA,CI,150,9,13/2/1950\nB,CI,150,9,2/13/1950", "", "in opposite ways"),
+        (f'{HEADER},note\nA,CI,150,9,1950,"Mill\nB,CI,150,9,1950,6"', "", "row 2: a quote opens"),
         (f"{HEADER}\nA,CI,150,9,13/2/20", "", "two-digit year"),
         (f'{HEADER}\nA,CI,150,"1,250",1950', "", '"1,250" can be read in two ways'),
         (f"{HEADER.replace(',', ';')}\nA;CI;1.200;9;1950", "", '"1.200" can be read in two ways'),
@@ -148,6 +149,13 @@ def test_ids_are_the_utilitys_own(tmp_path, written, kept):
     assert cleaned(tmp_path, "\n".join([HEADER, *rows])).pipes["pipe_id"].tolist() == kept.split()
 
 
+def test_a_placeholder_retires_no_pipe(tmp_path):
+    rows = [f"P{year},CI,150,9,{year},1970-01-01" for year in range(1960, 1990)]
+    text = "\n".join([f"{HEADER},retired", *rows, "Q,CI,150,9,1950,2015-05-05"])
+    pipes = cleaned(tmp_path, text, 'columns.retired_date = "retired"').pipes
+    assert pipes.dropna(subset="retired_date")["pipe_id"].tolist() == ["Q"]
+
+
 def test_units_are_converted(tmp_path):
     settings = 'length_unit = "ft"\ndiameter_unit = "in"'
     pipes = cleaned(tmp_path, f"{HEADER}\nA,CI,6,100,1950", settings).pipes
@@ -179,7 +187,7 @@ def test_a_side_table_lends_places_and_features(tmp_path):
         file = "roads.csv"
         on = "road"
         key = "id"
-        columns = ["x1", "x2", "y1", "y2", "traffic", "surface"]
+        columns = ["x1", "x2", "y1", "y2", "TRAFFIC", "surface"]
         """,
     )
     assert inventory.pipes[["x", "y"]].fillna(-1).to_numpy().tolist() == [

@@ -31,22 +31,40 @@ def text(*values):
         "43528",
         "43528.75",
         "1551657600000",
+        "1551657600",
+        "201903041515",
+        "20190304151500",
     ],
 )
 def test_spellings_of_a_day(spelling):
-    values = DateColumn(text(spelling), year_alone=False).values("month_first")
+    values = DateColumn(text(spelling), partial=False).values("month_first")
     assert values.tolist() == [pd.Timestamp("2019-03-04")]
 
 
 @pytest.mark.parametrize("spelling", ["2019", "31/31/2019", "2019-02-30", "soon", "0", "3/4", "-1"])
 def test_what_is_not_a_day_is_not_guessed(spelling):
-    assert DateColumn(text(spelling), year_alone=False).values("month_first").isna().all()
+    assert DateColumn(text(spelling), partial=False).values("month_first").isna().all()
+
+
+@pytest.mark.parametrize(
+    "days",
+    [
+        {"1955": "1955-01-01", "1979-06": "1979-06-01", "6/1979": "1979-06-01", "99999": "NaT"},
+        {"June 1979": "1979-06-01", "0000-00-00": "NaT", "0": "NaT", "1111": "1111-01-01"},
+        {"20000": "1954-10-03", "30000": "1982-02-18", "1955": "1905-05-08"},
+        {"-315619200": "1960-01-01", "31536000": "1971-01-01", "946684800": "2000-01-01"},
+        {"-315619200000": "1960-01-01", "189302400000": "1976-01-01", "86400000": "1970-01-02"},
+    ],
+)
+def test_a_number_is_read_like_the_rest_of_its_column(days):
+    values = DateColumn(text(*days), partial=True).values("day_first")
+    assert [str(value)[:10] for value in values] == list(days.values())
 
 
 @given(st.dates(date(1750, 1, 1), date(2099, 12, 31)), st.sampled_from("/.-"))
 def test_any_day_survives_either_order(day, mark):
     for order, parts in (("day_first", "%d %m %Y"), ("month_first", "%m %d %Y")):
-        column = DateColumn(text(day.strftime(parts.replace(" ", mark))), year_alone=True)
+        column = DateColumn(text(day.strftime(parts.replace(" ", mark))), partial=True)
         assert column.values(order).iloc[0].date() == day
 
 
@@ -67,3 +85,8 @@ def test_ids_meet_across_spreadsheet_spellings_but_keep_their_zeros():
         text("123.0", "ab1", "7", "007", "X", "x2"), text("123", "AB1", "007", "x2", "X2")
     )
     assert found.fillna("").tolist() == ["123", "AB1", "", "007", "", "x2"]
+
+
+def test_ids_that_all_lost_their_zeros_still_meet():
+    found = listed_spelling(text("7", "12", "345", "9999"), text("0007", "0012", "0345"))
+    assert found.fillna("").tolist() == ["0007", "0012", "0345", ""]

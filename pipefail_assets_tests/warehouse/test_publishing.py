@@ -8,6 +8,7 @@ import pytest
 from pipefail_assets.errors import StudyError
 from pipefail_assets.orchestration.launch import run_study
 from pipefail_assets.orchestration.resource import open_warehouse
+from pipefail_assets.study.folder import Study
 from pipefail_assets.warehouse.staging import finish_publishing, staging
 from pipefail_assets.warehouse.tables import RISK_RANKINGS
 from pipefail_assets_tests.studies import published, written_study
@@ -41,8 +42,17 @@ def test_a_lost_cache_loses_no_published_ranking(town):
     before = published(town, RANKINGS)
     shutil.rmtree(town.cache)
     summary = run_study(town, range(2022, 2023), "risk_rankings")
-    assert "2017, 2018, 2019, 2020, 2021. A run without --years renews them" in summary
+    assert "2017-2021. A run without --years renews them" in summary
     pd.testing.assert_frame_equal(published(town, RANKINGS), before)
+
+
+def test_years_that_the_records_no_longer_allow_are_withdrawn_by_name(town):
+    settings = town.folder / "pipefail.toml"
+    settings.write_text(settings.read_text().replace("end = 2021-12-31", "end = 2014-12-31"))
+    summary = run_study(Study.open(town.folder), up_to="failures")
+    assert "No longer published, as the records do not allow it: 2017-2022." in summary
+    assert published(town, RANKINGS).empty
+    assert pd.read_csv(town.published_ranking).empty
 
 
 def test_a_reader_of_the_published_database_blocks_nothing(town):

@@ -32,19 +32,20 @@ def publish(context: dg.AssetExecutionContext, study: Study) -> dict[str, Result
     with open_warehouse(study) as warehouse:
         freshness, record = Freshness(study, warehouse), Record(study)
         years = years_to_build(context, published, warehouse, freshness)
-        restore_rankings(study, warehouse, record.published_years())
+        earlier = record.published_years()
+        restore_rankings(study, warehouse, earlier)
         contents = _contents(study, warehouse, freshness)
         stored = warehouse.versions()
         last = stored.pop((published.name, None), None)
         version = fingerprint(contents, sorted(stored.values()), study.folder)
-        files = [study.published_database, *[study.published_ranking] * bool(contents.rankings)]
+        files = study.published_database, study.published_ranking
         if version != last or not all(file.exists() for file in files):
             progress.info("Publishing")
-            record.add_published_years(contents.rankings)
+            withdrawn = [y for y in earlier if y not in warehouse.period().forecast_years]
             with staging(study) as folder, staged_database(study, folder, warehouse, contents):
-                if contents.headline_year:
-                    write_ranking_csv(warehouse, folder / study.published_ranking.name)
-                facts = publication_facts(study, warehouse)
+                write_ranking_csv(warehouse, folder / study.published_ranking.name)
+                facts = publication_facts(study, warehouse, withdrawn)
+                record.set_published_years({*earlier, *contents.rankings} - {*withdrawn})
             warehouse.set_version(published.name, None, version, facts)
         result = version, warehouse.facts(published.name, None)
         return {published.name: dict.fromkeys(years, result)}
