@@ -6,6 +6,7 @@ from scipy.optimize import approx_fprime
 from pipefail_assets.models import leyp
 from pipefail_assets.models.catalogue import new_model
 from pipefail_assets.models.forecast import at_least_one
+from pipefail_assets.models.level import Levels
 from pipefail_assets.models.surprise import surprises
 from pipefail_assets_tests.models.histories import history_of
 
@@ -31,6 +32,17 @@ def test_oldest_first_orders_by_age_even_where_young_pipes_fail_more():
     )
     rate = new_model("oldest_first").fit(history, None).predict(history).failures_per_km_year
     assert rate[1] > rate[0] == rate[3] > rate[2]
+
+
+def test_the_range_of_a_years_failures_allows_for_hard_winters():
+    random, inside = np.random.default_rng(0), []
+    for _ in range(300):
+        *past, coming = random.poisson(100 * random.gamma(16, 1 / 16, 16))
+        failures = [(0, 2000.5 + year) for year, count in enumerate(past) for _ in range(count)]
+        levels = Levels(history_of(2015, 2000, failures, install_year=[1950]), np.array([100.0]))
+        low, high = levels.likely_range(100 * levels.recent)
+        inside.append(low <= coming <= high)
+    assert 0.83 < np.mean(inside) < 0.95
 
 
 def test_surprise_by_hand():
