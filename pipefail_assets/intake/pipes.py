@@ -67,15 +67,20 @@ def _without_impossible_values(pipes: pd.DataFrame, sheet: Sheet) -> pd.DataFram
     for name in ("material", "diameter_mm", "length_m", "install_date"):
         sheet.note(pipes[name].isna(), f"no {name}")
     for name, fine in possible.items():
-        impossible = pipes[name].notna() & ~fine
-        if name in _POSSIBLE and impossible.mean() > 0.5:
-            raise StudyError(
-                f"{sheet.path}: most values of {name} are impossible, such as "
-                f"{pipes.loc[impossible, name].iloc[0]:g} in row {impossible.idxmax()}. "
-                f"Check {name.partition('_')[0]}_unit in pipefail.toml."
-            )
-        sheet.note(impossible, f"impossible {name}")
+        if name in _POSSIBLE:
+            _refuse_a_wrong_unit(pipes[name], fine, sheet)
+        sheet.note(pipes[name].notna() & ~fine, f"impossible {name}")
     return pipes.assign(**{name: pipes[name].where(fine) for name, fine in possible.items()})
+
+
+def _refuse_a_wrong_unit(values: pd.Series, possible: pd.Series, sheet: Sheet) -> None:
+    """Zero and below say nothing of the unit: they stand for unknown in any."""
+    wrong, name = values[(values > 0) & ~possible], str(values.name)
+    if len(wrong) > possible.sum():
+        raise StudyError(
+            f"{sheet.path}: most values of {name} are impossible, such as {wrong.iloc[0]:g} in row "
+            f"{wrong.index[0]}. Check {name.partition('_')[0]}_unit in pipefail.toml."
+        )
 
 
 def _without_repeats(pipes: pd.DataFrame, features: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
@@ -107,7 +112,7 @@ def _usual_length(pipes: pd.DataFrame, study: Study) -> float:
     lengths = pipes["length_m"].dropna()
     if lengths.empty:
         header = study.settings.pipes.columns.length
-        raise StudyError(f'No pipe has a length: the column "{header}" is blank.')
+        raise StudyError(f'No pipe has a length: the column "{header}" holds none above zero.')
     early = lengths[pipes["install_date"] < pd.Timestamp(study.settings.records.start)]
     return float((early if len(early) else lengths).median())
 

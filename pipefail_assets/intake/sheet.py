@@ -19,6 +19,7 @@ from pipefail_assets.intake.spelling import plain_label
 from pipefail_assets.study.settings import DateOrder, DecimalMark, Source
 
 ALWAYS_UNKNOWN = ("", "-", "?", "NA", "N/A", "#N/A", "NAN", "NAT", "NULL", "<NULL>", "UNKNOWN")
+_PROOF_AGAINST_PIN = 3  # fewer are slips of the hand, and only those values are unreadable
 
 Reading = TypeVar("Reading", DateOrder, DecimalMark)
 
@@ -177,9 +178,6 @@ class Sheet:
 
     def _where(self, values: pd.Series) -> str:
         return f'{self.path}, row {values.index[0]}: "{values.iloc[0]}"'
-
-
-_PROOF_AGAINST_PIN = 3  # fewer are slips of the hand, and only those values are unreadable
 
 
 def clear_reading(evidence: Mapping[Reading, pd.Series]) -> Reading | None:

@@ -156,6 +156,11 @@ def test_a_placeholder_retires_no_pipe(tmp_path):
     assert pipes.dropna(subset="retired_date")["pipe_id"].tolist() == ["Q"]
 
 
+def test_many_diameters_of_zero_are_unknown_and_not_a_wrong_unit(tmp_path):
+    text = f"{HEADER}\nA,CI,0,9,1950\nB,CI,0,9,1950\nC,CI,150,9,1950"
+    assert cleaned(tmp_path, text).pipes["diameter_mm"].isna().tolist() == [True, True, False]
+
+
 def test_units_are_converted(tmp_path):
     settings = 'length_unit = "ft"\ndiameter_unit = "in"'
     pipes = cleaned(tmp_path, f"{HEADER}\nA,CI,6,100,1950", settings).pipes

@@ -55,7 +55,6 @@ def _contents(study: Study, warehouse: Warehouse, freshness: Freshness) -> Conte
     period, stored = warehouse.period(), warehouse.versions()
     rankings = [year for year in period.forecast_years if (risk_rankings.name, year) in stored]
     current = [year for year in rankings if freshness.is_current(risk_rankings, year)]
-
     wanted = period.headline_year(study.settings.records.next_year_from)
     return Contents(
         rankings=rankings,
