@@ -1,7 +1,5 @@
 """Text that two systems spell a little differently."""
 
-from collections.abc import Callable
-
 import pandas as pd
 
 _WHOLE_NUMBER_WITH_POINT = r"^(\d+)[.,]0+$"
@@ -32,15 +30,18 @@ def listed_spelling(ids: pd.Series, listed: pd.Series) -> pd.Series:
     spelling = ids.where(pd.Index(listed).get_indexer(pd.Index(ids)) >= 0)
     if (unmatched := ids[spelling.isna()].dropna()).empty:
         return spelling
-    spelling = spelling.fillna(_look_up(unmatched, listed, plain_label))
+    plain, plain_listed = plain_label(unmatched), plain_label(listed)
+    spelling = spelling.fillna(_look_up(plain, plain_listed, listed))
     if (unmatched := ids[spelling.isna()].dropna()).empty:
         return spelling
     # One 7 is not the pipe 007. Where most stray ids are like that, a spreadsheet ate the zeros.
-    unpadded = _look_up(unmatched, listed, lambda text: plain_label(text).str.lstrip("0"))
+    bare = plain.loc[unmatched.index].str.lstrip("0")
+    unpadded = _look_up(bare, plain_listed.str.lstrip("0"), listed)
     found = unmatched[unpadded.notna()].nunique()
     return spelling.fillna(unpadded) if found > max(2, unmatched.nunique() / 2) else spelling
 
 
-def _look_up(ids: pd.Series, listed: pd.Series, key: Callable[[pd.Series], pd.Series]) -> pd.Series:
-    by_key = listed.set_axis(pd.Index(key(listed)))
-    return by_key[~by_key.index.duplicated(keep=False)].reindex(key(ids)).set_axis(ids.index)
+def _look_up(wanted: pd.Series, keys: pd.Series, values: pd.Series) -> pd.Series:
+    """The value of each wanted key, where exactly one has that key."""
+    by_key = values.set_axis(pd.Index(keys))
+    return by_key[~by_key.index.duplicated(keep=False)].reindex(wanted).set_axis(wanted.index)

@@ -24,6 +24,7 @@ def run_study(study: Study, years: range | None = None, up_to: str | None = None
         run_lock(study, progress.info),
         dg.DagsterInstance.from_config(str(dagster_home(study))) as instance,
     ):
+        # A run does this too, but Dagster would wrap its message in a traceback.
         finish_publishing(study)
         record = Record(study)
         try:

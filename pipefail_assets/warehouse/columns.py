@@ -97,7 +97,7 @@ COLUMNS = {
         survivors_only="The inventory is later than 1 January: pipes since removed may be absent.",
         is_headline="The year that the CSV ranking is for.",
         is_current="Known to follow from the files and settings as they are now.",
-        is_clear="The interval excludes zero.",
+        is_clear="The interval excludes zero, and enough failures were scored to judge by.",
     ),
     **_of_type("varchar", origin="`real` for a pipe-year as it was recorded."),
     **_of_type("blob", fitted="The fitted model, pickled."),

@@ -10,7 +10,7 @@ from pipefail_assets.orchestration.metadata import Results
 from pipefail_assets.orchestration.resource import open_warehouse, progress
 from pipefail_assets.orchestration.steps import Freshness, Step
 from pipefail_assets.orchestration.wiring import stored_results, years_to_build
-from pipefail_assets.report.facts import preview
+from pipefail_assets.report.facts import ROW_COUNT, preview
 from pipefail_assets.study.folder import Study
 from pipefail_assets.warehouse.dbt import build_dbt_project, dbt_models
 from pipefail_assets.warehouse.store import Warehouse
@@ -74,7 +74,7 @@ def _described(results: Results, model: str, warehouse: Warehouse) -> Results:
         rows = f"{model} where forecast_year = {year}" if has_years else model
         (count,) = warehouse.row(f"select count(*) from {rows}")
         shown = {
-            "dagster/row_count": count,
+            ROW_COUNT: count,
             "preview": preview(warehouse.frame(f"from {rows} limit 5")),
         }
         described[year] = version, {**facts, **shown}

@@ -41,7 +41,7 @@ def publish(context: dg.AssetExecutionContext, study: Study) -> dict[str, Result
         files = study.published_database, study.published_ranking
         if version != last or not all(file.exists() for file in files):
             progress.info("Publishing")
-            withdrawn = [y for y in earlier if y not in warehouse.period().forecast_years]
+            withdrawn = sorted({*earlier} - {*warehouse.period().forecast_years})
             with staging(study) as folder, staged_database(study, folder, warehouse, contents):
                 write_ranking_csv(warehouse, folder / study.published_ranking.name)
                 facts = publication_facts(study, warehouse, withdrawn)
