@@ -88,6 +88,8 @@ def _is_footer(sheet: Sheet, columns: PipeColumns) -> pd.Series:
     """A total or a remark that a report put where an id belongs."""
     ids = sheet.text(columns.pipe_id)
     total = ids.str.fullmatch(_TOTAL, case=False, na=False)
+    if columns.material in sheet.headers:
+        total &= sheet.text(columns.material).isna()
     others = [sheet.text(h).notna() for h in sheet.headers if h != columns.pipe_id]
     alone = ~pd.concat(others, axis="columns").any(axis="columns")
     return total | (alone & ids.str.fullmatch(_NOT_AN_ID, na=False))

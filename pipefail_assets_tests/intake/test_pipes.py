@@ -161,6 +161,11 @@ def test_many_diameters_of_zero_are_unknown_and_not_a_wrong_unit(tmp_path):
     assert cleaned(tmp_path, text).pipes["diameter_mm"].isna().tolist() == [True, True, False]
 
 
+def test_a_pipe_whose_id_reads_like_a_total_is_kept(tmp_path):
+    text = f"{HEADER}\nSomme Nord,CI,150,9,1950\nSomme,,150,9,"
+    assert cleaned(tmp_path, text).pipes["pipe_id"].tolist() == ["Somme Nord"]
+
+
 def test_units_are_converted(tmp_path):
     settings = 'length_unit = "ft"\ndiameter_unit = "in"'
     pipes = cleaned(tmp_path, f"{HEADER}\nA,CI,6,100,1950", settings).pipes
