@@ -4,17 +4,13 @@ uv run python benchmarks/whole_run.py 120000 1000000   # simulated networks of t
 uv run python benchmarks/whole_run.py path/to/folder   # pipes.csv and failures.csv, plain form
 """
 
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import duckdb
-import psutil
+from measuring import PIPEFAIL, measure
 
 from pipefail_assets.intake.new_study import create_study
 from pipefail_assets.orchestration.code_location import STUDY_VARIABLE
@@ -22,23 +18,7 @@ from pipefail_assets.orchestration.home import dagster_home
 from pipefail_assets.simulation.network import Scenario, simulate
 from pipefail_assets.study.folder import Study
 
-PIPEFAIL = [sys.executable, "-c", "from pipefail_assets.cli import main; main()"]
 DAGSTER = [sys.executable, "-m", "dagster", "asset", "materialize", "--select", "*"]
-
-
-def measure(label: str, command: list[str], environment: dict[str, str]) -> None:
-    """Memory is the largest sum over the process and its children, sampled five times a second."""
-    start, peak = time.monotonic(), 0
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = psutil.Popen(command, env=os.environ | environment, **quiet)
-    while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
-        time.sleep(0.2)
-    if process.returncode:
-        sys.exit(f"{label} failed: {command}")
-    print(f"  {label:28} {time.monotonic() - start:6.1f} s {peak / 1e9:5.2f} GB", flush=True)
 
 
 def plain_files(source: str, scratch: Path) -> Path:
@@ -53,7 +33,7 @@ def plain_files(source: str, scratch: Path) -> Path:
 def benchmark(source: str, scratch: Path) -> None:
     print(source)
     files, folder = plain_files(source, scratch), scratch / "study"
-    create_study(folder, files / "pipes.csv", files / "failures.csv")
+    create_study(folder, [files / "pipes.csv"], files / "failures.csv")
     study, run = Study.open(folder), [*PIPEFAIL, "run", str(folder)]
     measure("pipefail run", run, {})
     measure("again, with nothing changed", run, {})

@@ -21,6 +21,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except (StudyError, OSError) as error:
             raise click.ClickException(str(error)) from None
+        except MemoryError:
+            raise click.ClickException(
+                "The memory ran out. Close other programs, or export fewer columns."
+            ) from None
 
 
 class _Progress(logging.Handler):
@@ -86,19 +90,51 @@ def demo(study: Path, pipes: int, seed: int) -> None:
 
 @main.command()
 @_STUDY
-@click.option("--pipes", type=_FILE, required=True, help="The inventory, as CSV.")
-@click.option("--failures", type=_FILE, required=True, help="The failure log, as CSV.")
-def init(study: Path, pipes: Path, failures: Path) -> None:
-    """Start a study from two exports, and write its settings."""
+@click.option(
+    "--pipes",
+    type=_FILE,
+    required=True,
+    multiple=True,
+    help="The inventory. Give it once for each export, if you have several.",
+)
+@click.option("--failures", type=_FILE, required=True, help="The failure log.")
+@click.option("--pipes-layer", "--pipes-sheet", metavar="NAME", help="Where the file has several.")
+@click.option("--failures-layer", "--failures-sheet", metavar="NAME", help="Likewise.")
+def init(
+    study: Path,
+    pipes: tuple[Path, ...],
+    failures: Path,
+    pipes_layer: str | None,
+    failures_layer: str | None,
+) -> None:
+    """Start a study from your exports, and write its settings.
+
+    A file may be CSV, Excel, Parquet, a Shapefile, a GeoPackage, GeoJSON or a file geodatabase,
+    and may be zipped.
+    """
     from pipefail_assets.intake.new_study import create_study
     from pipefail_assets.study.folder import SETTINGS_FILE
 
-    draft = create_study(study, pipes, failures)
-    click.echo("\n  ".join(["Chose:", *draft.chosen]))
-    if draft.undecided:
-        click.echo("\n  ".join(["Could not decide:", *draft.undecided]))
-    action = 'Fill in each "?" of' if draft.undecided else "Check"
-    click.echo(f"{action} {study / SETTINGS_FILE}, then use `pipefail run`.")
+    draft = create_study(study, pipes, failures, parts=(pipes_layer, failures_layer))
+    told = {"Chose:": draft.chosen, "Noticed:": draft.noticed, "Could not decide:": draft.undecided}
+    for heading, lines in told.items():
+        if lines:
+            click.echo("\n  ".join([heading, *lines]))
+    action = 'Fill in each "?" of' if draft.undecided else "Look over"
+    click.echo(f"{action} {study / SETTINGS_FILE}, then use `pipefail check` and `pipefail run`.")
+
+
+@main.command()
+@_STUDY
+def check(study: Path) -> None:
+    """Read and clean the files, and report on them."""
+    from pipefail_assets.study.folder import Study
+
+    opened = Study.open(study)
+
+    from pipefail_assets.orchestration.launch import check_study
+
+    click.echo(check_study(opened))
 
 
 @main.command()

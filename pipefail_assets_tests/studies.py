@@ -5,11 +5,14 @@ from pathlib import Path
 from textwrap import dedent
 
 import duckdb
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
 from pipefail_assets.cli import main
 from pipefail_assets.intake.demo_study import create_demo_study
+from pipefail_assets.intake.failures import clean_failures
+from pipefail_assets.intake.pipes import clean_pipes
 from pipefail_assets.orchestration.resource import open_warehouse
 from pipefail_assets.simulation.network import Scenario, simulate
 from pipefail_assets.study.folder import Study
@@ -18,7 +21,7 @@ from pipefail_assets.warehouse.past import read_history, read_training_set
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 needs_real_data = pytest.mark.skipif(
-    not (SHARED / "data").is_dir(), reason="Kitchener's files are not in ../shared/data"
+    not (SHARED / "data").is_dir(), reason="The cities' files are not in ../shared/data"
 )
 
 TOWN = Scenario(pipes=3_000, first_year=2010, last_year=2021, severity=2.5, seed=1)
@@ -70,3 +73,22 @@ def past_of(study, year):
     with open_warehouse(study) as warehouse:
         history = read_history(warehouse, year)
         return history, read_training_set(warehouse, history)
+
+
+def started(folder, pipes, failures, *options, **answers):
+    """A study as `init` writes it. `answers` fill in its questions, by key."""
+    exports = [part for path in np.atleast_1d(pipes) for part in ("--pipes", path)]
+    result = pipefail("init", folder, *exports, "--failures", failures, *options)
+    assert result.exit_code == 0, result.output
+    settings = folder / "pipefail.toml"
+    text = settings.read_text(encoding="utf-8")
+    for key, answer in answers.items():
+        assert f'{key} = "?"' in text
+        text = text.replace(f'{key} = "?"', f"{key} = {answer}")
+    settings.write_text(text, encoding="utf-8")
+    return Study.open(folder)
+
+
+def intake_of(study):
+    inventories = clean_pipes(study)
+    return inventories, clean_failures(study, inventories)

@@ -8,6 +8,8 @@ SECTIONS = [
     "PipeSource",
     "PipeColumns",
     "FailureColumns",
+    "FailureSource",
+    "Materials",
     "Join",
     "Records",
     "Forecasting",

@@ -1,6 +1,5 @@
 {{ config(materialized='table') }}
 
 select year(failure_date)::integer as forecast_year, pipe_key, count(*)::integer as failures
-from {{ source('intake', 'failures') }}
-where pipe_key is not null
+from {{ source('intake', 'charges') }}
 group by all

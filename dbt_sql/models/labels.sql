@@ -3,6 +3,7 @@
 select
     windows.forecast_year,
     windows.horizon,
+    lives.inventory,
     counts.pipe_key,
     sum(counts.failures)::integer as failures,
     windows.known_from_year

@@ -5,7 +5,9 @@ sources:
     schema: main
     tables:
       - name: pipes
+      - name: inventories
       - name: failures
+      - name: charges
       - name: record_period
 
 # `sees` is how far past 1 January of its forecast year a model's rows look: "nothing", the "year"
@@ -14,7 +16,8 @@ models:
   - name: record_years
     description: >
       One row per year, from the start of the records to the year after their end, with the days
-      of it that were recorded.
+      of it that were recorded, and the inventory that it is forecast from: the latest export before
+      it, or else the earliest.
     config: {meta: {sees: year}}
     data_tests:
       - one_row_per: {arguments: {key: forecast_year}}
@@ -30,7 +33,8 @@ models:
 
   - name: service_lives
     description: >
-      One row per pipe, with the first and the last recorded year that it began in service.
+      One row per inventory and pipe, with its attributes as recorded, and the first and the last
+      recorded year that it began in service.
     config: {meta: {sees: nothing}}
     data_tests:
       - one_row_per: {arguments: {key: pipe_key}}
@@ -38,6 +42,8 @@ models:
   - name: snapshots
     description: >
       One row per forecast year and pipe in service on its 1 January, with the pipe's attributes.
+      A year is ranked from its own inventory. Each later inventory has rows for it too, which
+      the later years learn from.
     config: {meta: {sees: nothing}}
 
   - name: exposures

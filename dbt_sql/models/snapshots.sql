@@ -1,8 +1,10 @@
 select
     years.forecast_year,
+    lives.inventory,
     lives.pipe_key,
     lives.pipe_id,
     lives.material,
+    lives.generation,
     lives.diameter_mm,
     lives.length_m,
     lives.install_year,
@@ -13,3 +15,4 @@ select
 from {{ ref('service_lives') }} as lives
 join {{ ref('record_years') }} as years
     on years.forecast_year between lives.first_year and lives.last_year
+    and lives.inventory >= years.inventory

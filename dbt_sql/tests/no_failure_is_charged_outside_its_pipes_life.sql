@@ -1,5 +1,4 @@
-select failures.*
-from {{ source('intake', 'failures') }} as failures
+select charges.*
+from {{ source('intake', 'charges') }} as charges
 left join {{ ref('service_lives') }} as lives using (pipe_key)
-where failures.pipe_key is not null
-    and (lives.pipe_key is null or failure_date < install_date or failure_date > retired_date)
+where lives.pipe_key is null or failure_date < laid_by or failure_date > retired_date

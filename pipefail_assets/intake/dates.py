@@ -7,36 +7,49 @@ from typing import get_args
 
 import pandas as pd
 
-from pipefail_assets.intake.spelling import plain_characters
+from pipefail_assets.intake.spelling import plain_characters, without_accents
 from pipefail_assets.study.settings import DateOrder
 
 _TIME_OF_DAY = r"(?i)(?:T|,?\s+)\d{1,2}[:h]\d{2}.*$"
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_ZONED_TIME = r"(?i)[T\s](\d{1,2}):(\d\d)[:.,\d]*\s*(?:Z|UTC|GMT|([+-])(\d\d):?(\d\d)?)$"
+# How each month's name starts in English, French, German and Spanish.
+_MONTHS = (
+    *("jan|ene", "feb|fev", "mar|mrz|maer", "apr|avr|abr", "may|mai", "jun|juin"),
+    *("jul|juil", "aug|aou|ago", "sep|set", "oct|okt", "nov", "dec|dez|dic"),
+)
 _NO_DATE = r"[0\s./-]+"
 _NUMBER = r"(-?\d+)(?:[.,]0*)?|(\d{5})[.,]\d+"
+_YEAR_ALONE = r"\d{4}(?:[.,]0*)?"
+_MONTH_ALONE = r"\D*\d{4}\D*|\d{4}\D\d\d?|\d\d?\D\d{4}"
 _EXCEL_DAY_ZERO = date(1899, 12, 30)
 _UNIX_DAY_ZERO = date(1970, 1, 1)
-_SECONDS_A_DAY = 86_400
+_MINUTES_A_DAY = 1440
 
 
 class DateColumn:
     """A column of text, with each distinct spelling read both day first and month first.
 
-    With `partial`, a year alone or a year and month stand for their first day.
+    A year alone, or a year and month, stand for their first day.
     """
 
-    def __init__(self, text: pd.Series, *, partial: bool) -> None:
-        days = plain_characters(text).str.replace(_TIME_OF_DAY, "", regex=True)
+    def __init__(self, text: pd.Series) -> None:
+        self._text = plain_characters(text)
+        days = self._text.str.replace(_TIME_OF_DAY, "", regex=True)
         self._days = days.mask(days.str.fullmatch(_NO_DATE, na=False))
         spellings = self._days.dropna().unique().tolist()
         numbers = {s: int(m[1] or m[2]) for s in spellings if (m := re.fullmatch(_NUMBER, s))}
-        from_number = _number_reader(list(numbers.values()), partial)
+        from_number, per_minute = _number_reader(list(numbers.values()))
+        self._epoch_minutes = {
+            spelling: number // per_minute % _MINUTES_A_DAY
+            for spelling, number in numbers.items()
+            if per_minute and abs(number) >= 10**5
+        }
 
         def parse(spelling: str, order: DateOrder) -> date | None:
             try:
                 if spelling in numbers:
                     return from_number(numbers[spelling])
-                return _from_parts(spelling.casefold(), order, partial)
+                return _from_parts(without_accents(spelling), order)
             except (ValueError, OverflowError):
                 return None
 
@@ -66,32 +79,80 @@ class DateColumn:
         within = self._readings.max(axis="columns").dt.year.between(first, last)
         return self._rows(within & ~self._readings.index.str.contains(r"\d{4}"))
 
-    def values(self, order: DateOrder) -> pd.Series:
-        return self._readings[order].reindex(self._days).set_axis(self._days.index)
+    def eastern_midnights(self) -> pd.Series:
+        """The values, if they are local midnights that UTC has moved into the day before."""
+        times = self._times(self._text[self.given].drop_duplicates())
+        minutes = times["minutes"][times["offset"] == 0]
+        usual = minutes.value_counts().index[:3]
+        usual = usual[(usual >= 11 * 60) & (usual % 30 == 0)]
+        found = len(minutes) >= 5 and minutes.isin(usual).mean() >= 0.9 and list(usual) != [12 * 60]
+        return self._text[self._text.isin(minutes.index[minutes.isin(usual) & found])]
+
+    def values(self, order: DateOrder, time_zone: str | None = None) -> pd.Series:
+        """With a time zone, a moment that states its own zone falls on its day there."""
+        days = self._readings[order].reindex(self._days).set_axis(self._days.index)
+        if time_zone is None:
+            return days
+        times = self._times(self._text.dropna().drop_duplicates()).reindex(self._text)
+        # Midnight on the dot is a day that was never a moment.
+        minutes = (times["minutes"] - times["offset"]).where(times["minutes"] > 0)
+        moments = days.where(days.dt.year.between(1700, 2200))
+        moments += pd.to_timedelta(minutes.to_numpy(), "min").as_unit("s")
+        local = moments.dt.tz_localize("UTC").dt.tz_convert(time_zone).dt.tz_localize(None)
+        return local.dt.normalize().where(local.notna(), days)
+
+    def last_days(self, values: pd.Series) -> pd.Series:
+        """The last day that each value can stand for: a year alone lasts until 31 December."""
+        years = self._days.str.fullmatch(_YEAR_ALONE, na=False)
+        months = self._days.str.fullmatch(_MONTH_ALONE, na=False) & ~years
+        spelt_so = values.dt.year == self._days.where(years).str[:4].astype(float)
+        last = values.mask(spelt_so, values.where(spelt_so) + pd.offsets.YearEnd(0))
+        return last.mask(months, values.where(months) + pd.offsets.MonthEnd(0))
+
+    def _times(self, spellings: pd.Series) -> pd.DataFrame:
+        """Of each spelling that is a moment, the minutes past midnight and its zone's offset."""
+        zoned = spellings[spellings.str.contains(r"(?i):.*(?:Z|UTC|GMT|[+-][\d:]+)$")]
+        parts = zoned.set_axis(pd.Index(zoned)).str.extract(_ZONED_TIME).dropna(subset=0)
+        hour, minute, zone_hours, zone_minutes = (
+            parts[i].astype(float).fillna(0) for i in (0, 1, 3, 4)
+        )
+        offset = (60 * zone_hours + zone_minutes) * (1 - 2 * (parts[2] == "-"))
+        written = pd.DataFrame({"minutes": 60 * hour + minute, "offset": offset})
+        counted = pd.DataFrame(
+            {"minutes": pd.Series(self._epoch_minutes, dtype=float), "offset": 0}
+        )
+        return pd.concat([written, counted])
 
     def _rows(self, chosen: pd.Series) -> pd.Series:
         return self._days[self._days.isin(chosen.index[chosen])]
 
 
-def _number_reader(numbers: list[int], partial: bool) -> Callable[[int], date | None]:
-    """A number may be a date in several ways. The column's other numbers tell which."""
+def _number_reader(numbers: list[int]) -> tuple[Callable[[int], date | None], int]:
+    """A number may be a date in several ways, and the column's other numbers tell which.
+
+    Also returns how many make a minute, or 0 if they do not count from 1970.
+    """
     years = sum(1700 <= number <= 2200 for number in numbers)
-    are_serials = sum(10**4 <= number < 80_000 for number in numbers) > years
+    serials = sum(10**4 <= number < 80_000 for number in numbers)
+    # 1955 is also a day in 1905, but only among other days of that age.
+    are_early_serials = serials and sum(1 < number < 10**4 for number in numbers) > 10 * years
     long = [number for number in numbers if abs(number) >= 10**8]
     are_epoch = sum(map(_is_written_out, long)) < 0.9 * len(long)
     are_seconds = sum(abs(number) < 10**10 for number in long) > len(long) / 2
+    per_minute = are_epoch * 60 * (1 if are_seconds else 1000)
 
     def read(number: int) -> date | None:
         if are_epoch and abs(number) >= 10**5:
-            per_day = _SECONDS_A_DAY * (1 if are_seconds else 1000)
-            return _UNIX_DAY_ZERO + timedelta(days=number // per_day)
+            return _UNIX_DAY_ZERO + timedelta(days=number // (per_minute * _MINUTES_A_DAY))
         if _is_written_out(number):
             return date.fromisoformat(str(number)[:8])
-        if are_serials:
-            return _EXCEL_DAY_ZERO + timedelta(days=number) if 1 < number < 10**5 else None
-        return date(number, 1, 1) if partial and number >= 1000 else None
+        # Among many years, a lone 19555 is a slip of the hand.
+        is_serial = 10**4 <= number < 80_000 and serials > years / 20
+        if is_serial or (are_early_serials and 1 < number < 10**4):
+            return _EXCEL_DAY_ZERO + timedelta(days=number)
+        return date(number, 1, 1) if number >= 1000 else None
 
-    return read
+    return read, per_minute
 
 
 def _is_written_out(number: int) -> bool:
@@ -100,13 +161,18 @@ def _is_written_out(number: int) -> bool:
     return bool(re.fullmatch(rf"{day}([012]\d([0-5]\d){{0,2}})?", str(number)))
 
 
-def _from_parts(text: str, order: DateOrder, partial: bool) -> date:
+def _from_parts(text: str, order: DateOrder) -> date:
     numbers = re.findall(r"\d+", text)
-    named = [word[:3] for word in re.findall(r"[a-z]{3,}", text) if word[:3] in _MONTHS]
+    named = [
+        month
+        for word in re.findall(r"[a-z]{3,}", text)
+        for month, starts in enumerate(_MONTHS, start=1)
+        if re.match(starts, word)
+    ]
     year_last = sorted(numbers, key=lambda digits: len(digits) == 4)
-    lacks_day = partial and len(numbers) + bool(named) == 2 and len(year_last[-1]) == 4
+    lacks_day = len(numbers) + bool(named) == 2 and len(year_last[-1]) == 4
     if named:
-        month = str(_MONTHS.index(named[0]) + 1)
+        month = str(named[-1])  # before it may stand a weekday, such as mardi
         day, year = ["1"] * lacks_day + year_last
     elif not re.fullmatch(r"[\d\s./-]+", text):
         raise ValueError(text)

@@ -20,4 +20,6 @@ def create_demo_study(folder: Path, network: SimulatedNetwork) -> None:
     network.pipes.to_csv(pipes_file, index=False)
     network.failures.to_csv(failures_file, index=False)
     if not (folder / SETTINGS_FILE).exists():
-        create_study(folder, pipes_file, failures_file, Period(network.first_day, network.last_day))
+        create_study(
+            folder, [pipes_file], failures_file, Period(network.first_day, network.last_day)
+        )

@@ -1,5 +1,7 @@
 """Side tables that lend columns to the pipes."""
 
+from pathlib import Path
+
 import pandas as pd
 
 from pipefail_assets.errors import StudyError
@@ -20,11 +22,11 @@ def side_rows(pipes: Sheet, side: Sheet, join: Join) -> pd.Series:
     references = listed_spelling(pipes.text(join.on).where(pipes.in_use), keys)
     if references.isna().all():
         raise StudyError(
-            f'No "{join.on}" of {pipes.path} matches a "{join.key}" of {side.path}. '
+            f'No "{join.on}" of {pipes.name} matches a "{join.key}" of {side.name}. '
             "Check the join in pipefail.toml."
         )
     row_of_key = pd.Series(keys.index, index=pd.Index(keys))
     rows = row_of_key.reindex(references, fill_value=0).set_axis(references.index)
     side.set_aside(pd.Series(~keys.index.isin(rows), keys.index), "no pipe refers to it")
-    pipes.note(rows == 0, f"no row in {side.path.name}")
+    pipes.note(rows == 0, f"no row in {Path(side.name).name}")
     return rows

@@ -11,6 +11,15 @@ from pipefail_assets.study.settings import DecimalMark
 _GROUPING = "[ '\u2019]"
 # 1,234 is either a little over one or over a thousand.
 _EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+UNIT_MARKS = {
+    "mm": "^(?:dn|\u00f8)|mm$",
+    "cm": "cm$",
+    "m": "m$",
+    "km": "km$",
+    "in": "(?:\"|''|\u201d|\u2032\u2032|in\\.?|inch|inches)$",
+    "ft": "(?:'|ft\\.?|feet)$",
+    "mi": "(?:mi|miles?)$",
+}
 
 
 def _pattern(decimal: DecimalMark) -> str:
@@ -20,9 +29,11 @@ def _pattern(decimal: DecimalMark) -> str:
 
 
 def bare_numbers(text: pd.Series, unit: str | None = None) -> pd.Series:
-    """The text without spaces between digits, and without the column's own unit after them."""
-    bare = plain_characters(text).str.replace(_GROUPING, "", regex=True)
-    return bare.str.lower().str.removesuffix(unit) if unit else bare
+    """The text without spaces between digits, and without the column's own unit around them."""
+    bare = plain_characters(text)
+    if unit:
+        bare = bare.str.lower().str.replace(UNIT_MARKS[unit], "", regex=True)
+    return bare.str.replace(_GROUPING, "", regex=True)
 
 
 def decimal_evidence(columns: Iterable[pd.Series]) -> dict[DecimalMark, pd.Series]:
@@ -32,8 +43,11 @@ def decimal_evidence(columns: Iterable[pd.Series]) -> dict[DecimalMark, pd.Serie
     return {".": text[point & ~comma], ",": text[comma & ~point]}
 
 
-def ambiguous_numbers(text: pd.Series) -> pd.Series:
-    return text[text.str.fullmatch(_EITHER_WAY, na=False)]
+def ambiguous_numbers(columns: Iterable[pd.Series], comma_separated: bool) -> pd.Series:
+    """Those who separate values by commas do not group thousands by points."""
+    text = pd.concat(list(columns))
+    unclear = text[text.str.fullmatch(_EITHER_WAY, na=False)]
+    return unclear[unclear.str.contains(",")] if comma_separated else unclear
 
 
 def parse_numbers(text: pd.Series, decimal: DecimalMark) -> pd.Series:

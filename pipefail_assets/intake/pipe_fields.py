@@ -1,115 +1,111 @@
-"""The inventory's columns as typed fields, in metres and millimetres."""
+"""An export's columns as typed fields, in metres and millimetres."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
-from pipefail_assets.intake.csv_file import plain_header
 from pipefail_assets.intake.joins import side_rows
-from pipefail_assets.intake.sheet import Sheet
-from pipefail_assets.intake.spelling import own_ids, plain_label
+from pipefail_assets.intake.materials import read_materials
+from pipefail_assets.intake.places import places_in_file, stated_crs
+from pipefail_assets.intake.sheet import FILTERED, Sheet, holds
+from pipefail_assets.intake.spelling import REMARK, TOTAL, own_ids, plain_label, plain_word
+from pipefail_assets.network.coordinates import Places
 from pipefail_assets.study.folder import Study
-from pipefail_assets.study.settings import (
-    METRES,
-    MILLIMETRES,
-    Columns,
-    Join,
-    PipeColumns,
-    PipeSource,
-)
+from pipefail_assets.study.settings import METRES, MILLIMETRES, Export, Join, PipeColumns
 
+FEATURE = "feature "
+"""Starts the name of a further feature column."""
 _LABELS = ("material", "zone", "street_id", "from_node", "to_node")
-_TOTAL = r"(grand |sub ?)?(totals?|sum|summe|gesamt|somme|suma)( [^0-9]*)?:?"
-_NOT_AN_ID = r"\S+(\s+\S+){2,}|[-=*_`#]+"  # several words, or none
+_LAST_DAY = "last day of "
 
 
 @dataclass(frozen=True)
 class PipeFields:
-    """A row for each row of the inventory, not yet cleaned."""
+    """A row for each row of the export, not yet cleaned."""
 
     sheet: Sheet
     side_sheets: list[Sheet]
     pipes: pd.DataFrame
-    features: pd.DataFrame
+    places: Places
+    abandoned_by: pd.Series
+    """For a pipe that is marked as abandoned, the reason to give if it has no retired date."""
 
 
-def read_pipe_fields(study: Study) -> PipeFields:
-    source, columns = study.settings.pipes, study.settings.pipes.columns
+def read_pipe_fields(study: Study, source: Export) -> PipeFields:
+    columns = source.columns
     used = [*columns.headers(), *source.features]
     own = [header for header in used if not any(_lends(join, header) for join in source.joins)]
     keys = [columns.pipe_id, *(join.on for join in source.joins)]
-    sheet = Sheet(study.path_of(source), source, [*keys, *own])
+    sheet = Sheet.read(study.path_of(source), source, [*keys, *own, *source.abandoned])
     sheet.set_aside(_is_footer(sheet, columns), "a total or a remark, not a pipe")
     values = _typed(sheet, own, source)
     side_sheets = []
     for join in source.joins:
         lent = [header for header in used if _lends(join, header)]
-        side = Sheet(study.path_of(join), join, [join.key, *join.columns, *lent])
+        side = Sheet.read(study.path_of(join), join, [join.key, *join.columns, *lent])
         rows = side_rows(sheet, side, join)
         for header, column in _typed(side, lent, source).items():
             values[header] = column.reindex(rows).set_axis(rows.index)
         side_sheets.append(side)
 
-    blank = sheet.text(None)
+    def field(header: str | None, dtype: str, prefix: str = "") -> pd.Series:
+        return (
+            values[prefix + header] if header else pd.Series(index=sheet.in_use.index, dtype=dtype)
+        )
+
+    codes = field(columns.material, "str")
     pipes = pd.DataFrame(
         {
             "pipe_id": own_ids(sheet.text(columns.pipe_id).where(sheet.in_use)),
-            "diameter_mm": values[columns.diameter] * MILLIMETRES[source.diameter_unit],
-            "length_m": values[columns.length] * METRES[source.length_unit],
-            "install_date": values[columns.install_date],
-            "retired_date": values.get(columns.retired_date or "", blank.astype("datetime64[s]")),
-            **{name: values.get(getattr(columns, name), blank) for name in _LABELS},
-            **mean_place(values, columns),
+            "former_id": field(columns.former_id, "str"),
+            "material_code": codes,
+            "diameter_mm": field(columns.diameter, "float") * MILLIMETRES[source.diameter_unit],
+            "length_m": field(columns.length, "float") * METRES[source.length_unit],
+            "install_date": field(columns.install_date, "datetime64[s]"),
+            "laid_by": field(columns.install_date, "datetime64[s]", _LAST_DAY),
+            # A pipe retired "in 2015" may have failed on any day of that year.
+            "retired_date": field(columns.retired_date, "datetime64[s]", _LAST_DAY),
+            **{name: field(getattr(columns, name), "str") for name in _LABELS[1:]},
+            **{FEATURE + header: values[header] for header in source.features},
         }
-    )
-    features = pd.DataFrame({header: values[header] for header in source.features}, pipes.index)
-    return PipeFields(sheet, side_sheets, pipes, features)
+    ).join(read_materials(codes, source.language, study.settings.materials))
+    places = places_in_file(sheet.table, values, columns)
+    places = replace(places, crs=stated_crs(source.crs, places.crs, sheet.name))
+    abandoned_by = sheet.text(None)
+    for header, marks in source.abandoned.items():
+        marked = holds(sheet.table.column(header), marks)
+        abandoned_by = abandoned_by.mask(marked, f"{FILTERED} {header}")
+    return PipeFields(sheet, side_sheets, pipes, places, abandoned_by)
 
 
 def _lends(join: Join, header: str) -> bool:
-    return plain_header(header) in map(plain_header, join.columns)
-
-
-def mean_place(values: Mapping[str, pd.Series], columns: Columns) -> dict[str, pd.Series | float]:
-    """The mean of a row's known points. Systems write 0, 0 for a place that they do not know."""
-    if not columns.x:
-        return {"x": np.nan, "y": np.nan}
-    x, y = (
-        pd.DataFrame(dict(enumerate(values[header] for header in headers)))
-        for headers in (columns.x, columns.y)
-    )
-    known = x.notna() & y.notna() & ((x != 0) | (y != 0))
-    return {"x": x[known].mean(axis="columns"), "y": y[known].mean(axis="columns")}
+    return plain_word(header) in map(plain_word, join.columns)
 
 
 def _is_footer(sheet: Sheet, columns: PipeColumns) -> pd.Series:
     """A total or a remark that a report put where an id belongs."""
     ids = sheet.text(columns.pipe_id)
-    total = ids.str.fullmatch(_TOTAL, case=False, na=False)
+    total = ids.str.fullmatch(TOTAL, case=False, na=False)
     if columns.material in sheet.headers:
         total &= sheet.text(columns.material).isna()
-    others = [sheet.text(h).notna() for h in sheet.headers if h != columns.pipe_id]
-    alone = ~pd.concat(others, axis="columns").any(axis="columns")
-    return total | (alone & ids.str.fullmatch(_NOT_AN_ID, na=False))
+    alone = pd.Series(sheet.table.shapes is None, ids.index)
+    for header in {*sheet.headers} - {columns.pipe_id}:
+        alone &= sheet.text(header).isna()
+    return total | (alone & ids.str.fullmatch(REMARK, na=False))
 
 
-def _typed(sheet: Sheet, headers: list[str], source: PipeSource) -> dict[str, pd.Series]:
+def _typed(sheet: Sheet, headers: list[str], source: Export) -> dict[str, pd.Series]:
     columns = source.columns
     labels = {getattr(columns, name) for name in _LABELS}
     features = [h for h in source.features if h in headers and h not in labels]
-    units: dict[str, str | None] = {
+    units: dict[str | None, str | None] = {
         **dict.fromkeys([*columns.x, *columns.y, *filter(sheet.holds_numbers, features)]),
         columns.length: source.length_unit,
         columns.diameter: source.diameter_unit,
     }
-    values = sheet.numbers({header: unit for header, unit in units.items() if header in headers})
+    values = sheet.numbers({header: units[header] for header in headers if header in units})
     dates = [h for h in headers if h in (columns.install_date, columns.retired_date)]
-    if dates:
-        values |= sheet.dates(dates, of_pipes=True)
-    if (retired := columns.retired_date) and retired in dates:
-        # A pipe retired "in 2015" may have failed on any day of that year.
-        year_alone = plain_label(sheet.text(retired)).str.fullmatch(r"\d{4}", na=False)
-        values[retired] = values[retired].mask(year_alone, values[retired] + pd.offsets.YearEnd(0))
-    return values | {h: plain_label(sheet.text(h)) for h in headers if h not in values}
+    for header, days in sheet.dates(dates, of_pipes=True).items():
+        values |= {header: days.first, _LAST_DAY + header: days.last}
+    rest = [header for header in headers if header not in (*values, columns.geometry)]
+    return values | {header: plain_label(sheet.text(header)) for header in rest}

@@ -1,4 +1,4 @@
-"""When a failure log really starts and ends, despite its stray dates."""
+"""When a failure log was really kept: its start, its end, its gaps and its bulk edits."""
 
 from datetime import date
 
@@ -10,6 +10,7 @@ from pipefail_assets.study.period import Period
 # A silence in which this many failures were due means that nobody was recording.
 _FAILURES_DUE_IN_A_GAP = 20
 _SHORTEST_GAP_DAYS = 240  # a quiet summer is not a gap
+_FEWEST_IN_BULK, _DAYS_AROUND = 12, 14
 
 
 def proposed_start(days: pd.Series) -> date:
@@ -27,8 +28,7 @@ def proposed_start(days: pd.Series) -> date:
 
 def quiet_years(days: pd.Series, period: Period) -> list[int]:
     """Whole years with so few failures that the log was probably not being kept."""
-    years = range(period.start.year + (period.start.timetuple().tm_yday > 1), period.end.year)
-    per_year = days.dt.year.value_counts().reindex(years, fill_value=0)
+    per_year = days.dt.year.value_counts().reindex(period.whole_years, fill_value=0)
     return per_year.index[_far_below(per_year, per_year.quantile(0.75))].tolist()
 
 
@@ -62,3 +62,29 @@ def _first_plausible(ordered: pd.Series) -> pd.Timestamp:
     )
     first: pd.Timestamp = ordered.iloc[silences[-1] + 1 if len(silences) else 0]
     return first
+
+
+def silences(days: pd.Series, period: Period) -> list[tuple[pd.Period, pd.Period]]:
+    """The first and last month of each empty stretch in which the season made many failures due."""
+    months = pd.period_range(period.start, period.end, freq="M")
+    # Days with a failure, so that a bulk edit makes nothing due.
+    counts = days.drop_duplicates().dt.to_period("M").value_counts().reindex(months, fill_value=0)
+    due = counts.groupby(months.month).transform("mean")[counts == 0]
+    stretches = due.groupby((counts > 0).cumsum()[counts == 0])
+    return [
+        (stretch.index[0], stretch.index[-1])
+        for _, stretch in stretches
+        if stretch.sum() > _FAILURES_DUE_IN_A_GAP
+    ]
+
+
+def bulk_days(days: pd.Series) -> pd.Series:
+    """The count of each day with far more failures than any cold spell around it explains."""
+    counts = days.value_counts().sort_index()
+    if counts.empty:
+        return counts
+    daily = counts.asfreq("D", fill_value=0)
+    around = (
+        daily.rolling(_DAYS_AROUND + 1, min_periods=1, center=True).sum() - daily
+    ) / _DAYS_AROUND
+    return daily[(daily >= _FEWEST_IN_BULK) & (daily > 8 * around + 4)]

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import pandas as pd
 
 from pipefail_assets.errors import StudyError
-from pipefail_assets.intake.csv_file import open_csv
 from pipefail_assets.intake.dates import DateColumn
+from pipefail_assets.intake.files.formats import read_table
+from pipefail_assets.intake.files.table import RawTable, Request
 from pipefail_assets.intake.numbers import (
     ambiguous_numbers,
     bare_numbers,
@@ -18,43 +19,55 @@ from pipefail_assets.intake.numbers import (
 from pipefail_assets.intake.spelling import plain_label
 from pipefail_assets.study.settings import DateOrder, DecimalMark, Source
 
-ALWAYS_UNKNOWN = ("", "-", "?", "NA", "N/A", "#N/A", "NAN", "NAT", "NULL", "<NULL>", "UNKNOWN")
+ALWAYS_UNKNOWN = (
+    *("", "-", "?", "NA", "N/A", "#N/A", "NAN", "NAT", "NULL", "<NULL>"),
+    *("UNKNOWN", "INCONNU", "INCONNUE", "UNBEKANNT", "DESCONOCIDO", "DESCONOCIDA"),
+)
+FILTERED = "left out by the filter on"
 _PROOF_AGAINST_PIN = 3  # fewer are slips of the hand, and only those values are unreadable
 
 Reading = TypeVar("Reading", DateOrder, DecimalMark)
 
 
+class Days(NamedTuple):
+    """The first and the last day that each value can stand for. They differ for a year alone."""
+
+    first: pd.Series
+    last: pd.Series
+
+
 class Sheet:
     """The named columns of a file, after its filters and with its unknown values blank."""
 
-    def __init__(self, path: Path, source: Source, headers: Sequence[str]) -> None:
-        self.path = path
-        self._source = source
-        wanted = list(dict.fromkeys([*headers, *source.keep, *source.drop, *source.unknown_in]))
-        self.headers = wanted
-        file = open_csv(path, source.encoding, wanted)
-        self._comma_separated = file.separator == ","
-        self._cells = file.read(wanted)
+    def __init__(self, table: RawTable, source: Source, headers: Sequence[str]) -> None:
+        self.name, self.table, self._source = table.name, table, source
+        self.headers = wanted = _wanted(source, headers)
+        self._cells = pd.DataFrame({h: table.column(h) for h in wanted}, table.cells.index)
         self._reasons = pd.Series(index=self._cells.index, dtype="str")
         self._notes = pd.Series("", index=self._cells.index, dtype="str")
-        again = file.headers[file.position_of(wanted[0])].strip()
+        again = table.headers[table.position_of(wanted[0])].strip()
         self.set_aside(self._cells[wanted[0]] == again, "repeats the header")
         self._filter()
         for header in wanted:
             own = [
                 value
                 for name, values in source.unknown_in.items()
-                if file.position_of(name) == file.position_of(header)
+                if table.position_of(name) == table.position_of(header)
                 for value in values
             ]
             unknown = holds(self._cells[header], [*ALWAYS_UNKNOWN, *source.unknown, *own])
             self._cells[header] = self._cells[header].mask(unknown)
 
+    @classmethod
+    def read(cls, path: Path, source: Source, headers: Sequence[str]) -> Self:
+        request = Request(str(path), _wanted(source, headers), False, source.encoding, source.part)
+        return cls(read_table(path, request), source, headers)
+
     def _filter(self) -> None:
         for keep, filters in ((True, self._source.keep), (False, self._source.drop)):
             for header, values in filters.items():
                 left_out = holds(self._cells[header], values) != keep
-                self.set_aside(left_out, f"left out by the filter on {header}")
+                self.set_aside(left_out, f"{FILTERED} {header}")
 
     @property
     def in_use(self) -> pd.Series:
@@ -76,12 +89,16 @@ class Sheet:
         counts = self._reasons.value_counts()
         return "; ".join(f"{reason}: {count:,}" for reason, count in counts.items())
 
-    def account(self, role: str, id_header: str | None) -> pd.DataFrame:
-        """A row for each row of the file: used, or set aside and why."""
+    def account(self, role: str, id_header: str | None, day: object = None) -> pd.DataFrame:
+        """A row for each row of the file: used, or set aside and why.
+
+        Earlier exports often share a file name, so their `day` is added to it.
+        """
+        which = ", ".join(map(str, filter(None, [self._source.part, day])))
         return pd.DataFrame(
             {
                 "role": role,
-                "file_name": self.path.name,
+                "file_name": Path(self.name).name + f" ({which})" * bool(which),
                 "row_number": self._cells.index,
                 "row_id": self.text(id_header),
                 "used": self.in_use,
@@ -105,21 +122,35 @@ class Sheet:
         if not units:
             return {}
         bare = {header: bare_numbers(self.text(header), unit) for header, unit in units.items()}
-        in_use = [text[self.in_use] for text in bare.values()]
-        unclear = ambiguous_numbers(pd.concat(in_use))
-        if self._comma_separated:
-            unclear = unclear[unclear.str.contains(",")]
-        evidence = decimal_evidence(in_use)
-        mark = self._choose("decimal", self._source.decimal, evidence, unclear) or "."
+        stored = {header: self.table.is_stored_number(header) for header in bare}
+        spelt = [text[self.in_use & ~stored[header]] for header, text in bare.items()]
+        unclear = ambiguous_numbers(spelt, self.table.comma_separated)
+        mark = self._choose("decimal", self._source.decimal, decimal_evidence(spelt), unclear)
+        if mark == ",":
+            bare = {h: text.mask(stored[h], text.str.replace(".", ",")) for h, text in bare.items()}
         return {
-            header: self._mostly_read(header, parse_numbers(text, mark), "numbers")
+            header: self._mostly_read(header, parse_numbers(text, mark or "."), "numbers")
             for header, text in bare.items()
         }
 
-    def dates(self, headers: Sequence[str], *, of_pipes: bool) -> dict[str, pd.Series]:
+    def dates(self, headers: Sequence[str], *, of_pipes: bool) -> dict[str, Days]:
         """Columns of dates, by header. They are read together, to share their order."""
-        text = pd.concat({header: self.text(header).where(self.in_use) for header in headers})
-        column = DateColumn(text.reset_index(level=0, drop=True), partial=of_pipes)
+        text = {header: self.text(header).where(self.in_use) for header in headers}
+        columns = {header: DateColumn(values) for header, values in text.items()}
+        if not columns:
+            return {}
+        for column in columns.values():
+            self._refuse_doubtful_dates(column, of_pipes)
+        evidence, ambiguous = date_order_evidence(list(columns.values()))
+        order = self._choose("date_order", self._source.date_order, evidence, ambiguous)
+        days = {}
+        for header, column in columns.items():
+            self._cells[header] = self._cells[header].where(column.given | ~self.in_use)
+            first = column.values(order or "day_first", self._source.time_zone)
+            days[header] = Days(self._mostly_read(header, first, "dates"), column.last_days(first))
+        return days
+
+    def _refuse_doubtful_dates(self, column: DateColumn, of_pipes: bool) -> None:
         # A pipe of 20 may be from either century. A failure of 28 to 31 suggests year-month-day.
         doubtful = (2000, 2099) if of_pipes else (1900, 1949)
         if len(short := column.with_two_digit_years(*doubtful)):
@@ -127,13 +158,12 @@ class Sheet:
                 f"{self._where(short)} has a two-digit year, which can be read in more than one "
                 "way. Export the dates with four-digit years."
             )
-        pinned = self._source.date_order
-        order = self._choose("date_order", pinned, column.evidence(), column.ambiguous())
-        values = column.values(order or "day_first").set_axis(text.index)
-        given = column.given.set_axis(text.index)
-        for header in headers:
-            self._cells[header] = self._cells[header].where(given[header] | ~self.in_use)
-        return {header: self._mostly_read(header, values[header], "dates") for header in headers}
+        if not self._source.time_zone and len(late := column.eastern_midnights()):
+            raise StudyError(
+                f"{self._where(late)} and its like seem to be midnights east of Greenwich, which "
+                'UTC puts on the day before. Set time_zone for this file, such as "Europe/Paris" '
+                'or "UTC".'
+            )
 
     def _choose(
         self,
@@ -177,7 +207,20 @@ class Sheet:
         return values
 
     def _where(self, values: pd.Series) -> str:
-        return f'{self.path}, row {values.index[0]}: "{values.iloc[0]}"'
+        return f'{self.name}, row {values.index[0]}: "{values.iloc[0]}"'
+
+
+def _wanted(source: Source, headers: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys([*headers, *source.keep, *source.drop, *source.unknown_in]))
+
+
+def date_order_evidence(
+    columns: Sequence[DateColumn],
+) -> tuple[dict[DateOrder, pd.Series], pd.Series]:
+    """The values that only one order can read, and those that the two read differently."""
+    each = [column.evidence() for column in columns]
+    evidence = {order: pd.concat([found[order] for found in each]) for order in each[0]}
+    return evidence, pd.concat([column.ambiguous() for column in columns])
 
 
 def clear_reading(evidence: Mapping[Reading, pd.Series]) -> Reading | None:

@@ -1,8 +1,23 @@
 """Text that two systems spell a little differently."""
 
+import re
+import unicodedata
+
 import pandas as pd
 
+TOTAL = r"(grand |sub ?)?(totals?|sum|summe|gesamt|somme|suma)( [^0-9]*)?:?"
+REMARK = r"\S+(\s+\S+){2,}|[-=*_`#]+"  # several words, or none
 _WHOLE_NUMBER_WITH_POINT = r"^(\d+)[.,]0+$"
+
+
+def without_accents(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def plain_word(text: str) -> str:
+    """A header or a code without its case, accents, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", without_accents(text))
 
 
 def plain_characters(text: pd.Series) -> pd.Series:

@@ -16,10 +16,11 @@ _RIDGE = 3.0
 
 
 class CohortRate:
-    """Ridge Poisson regression on material, vintage by material, diameter and length."""
+    """Ridge Poisson regression on material, generation, vintage by material, size and length."""
 
     def __init__(self, history: History) -> None:
         self._materials = CommonLabels(history.pipes["material"])
+        self._generations = CommonLabels(history.pipes["generation"])
         cell, design = self._cells(history)
         failures = np.bincount(cell, history.count_by_pipe(history.watched_failures)).astype(float)
         exposure = np.bincount(cell, history.km_years) * history.network_rate
@@ -36,8 +37,9 @@ class CohortRate:
         traits = pd.DataFrame(
             {
                 "material": self._materials.codes(history.pipes["material"]),
+                "generation": self._generations.codes(history.pipes["generation"]),
                 "vintage": history.install_year.astype(np.int64),
-                "undated": history.pipes["install_year"].isna(),
+                "undated": history.pipes["laid"].isna(),
                 "diameter": np.rint(history.log_diameter / _LOG_STEP).astype(np.int64),
                 "length": np.rint(np.log(history.km * 1000) / _LOG_STEP).astype(np.int64),
             }
@@ -48,6 +50,7 @@ class CohortRate:
         vintage = _splines(cells["vintage"], _VINTAGE_KNOTS)
         blocks = [
             2 * material,  # a column twice as large is held back a quarter as much
+            self._generations.indicators(cells["generation"].to_numpy()),
             vintage,
             *(material[:, [code]].multiply(vintage) for code in range(material.shape[1])),
             _splines(cells["length"] * _LOG_STEP, _LOG_LENGTH_KNOTS),

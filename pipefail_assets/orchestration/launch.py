@@ -1,5 +1,8 @@
 """Running a study's jobs in this process."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import dagster as dg
 
 from pipefail_assets.errors import StudyError, nearest
@@ -7,6 +10,8 @@ from pipefail_assets.orchestration.assets.publishing import published
 from pipefail_assets.orchestration.code_location import FORECAST_JOB, INTAKE_JOB, build_definitions
 from pipefail_assets.orchestration.home import dagster_home
 from pipefail_assets.orchestration.resource import open_warehouse, progress
+from pipefail_assets.report.check_lines import check_lines
+from pipefail_assets.report.check_workbook import write_check_workbook
 from pipefail_assets.report.facts import SUMMARY
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.record import Record
@@ -16,31 +21,45 @@ from pipefail_assets.warehouse.staging import finish_publishing
 _NO_CONSOLE_LOG = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
-def run_study(study: Study, years: range | None = None, up_to: str | None = None) -> str:
-    """The main job. Returns the lines that say what was read, found and published."""
-    selection = _selection(up_to) if up_to else None
+@contextmanager
+def _after_intake(study: Study) -> Iterator[tuple[dg.Definitions, dg.DagsterInstance]]:
+    """Hold the study, with its files read and cleaned."""
     definitions = build_definitions(study)
     with (
         run_lock(study, progress.info),
         dg.DagsterInstance.from_config(str(dagster_home(study))) as instance,
     ):
-        # A run does this too, but Dagster would wrap its message in a traceback.
+        # A run does these too, but Dagster would wrap their messages in a traceback.
         finish_publishing(study)
-        record = Record(study)
+        Record(study)
         try:
             definitions.resolve_job_def(INTAKE_JOB).execute_in_process(_NO_CONSOLE_LOG, instance)
-            years = _years(study, years, record.published_years())
-            result = definitions.resolve_job_def(FORECAST_JOB).execute_in_process(
-                _NO_CONSOLE_LOG,
-                instance,
-                asset_selection=selection,
-                tags={
-                    "dagster/asset_partition_range_start": str(years[0]),
-                    "dagster/asset_partition_range_end": str(years[-1]),
-                },
-            )
+            yield definitions, instance
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
+
+
+def check_study(study: Study) -> str:
+    """Reads and cleans, and writes the workbook. Returns the lines that say what was found."""
+    with _after_intake(study), open_warehouse(study) as warehouse:
+        write_check_workbook(warehouse, study.check_workbook)
+        return "\n".join(check_lines(study, warehouse))
+
+
+def run_study(study: Study, years: range | None = None, up_to: str | None = None) -> str:
+    """The main job. Returns the lines that say what was read, found and published."""
+    selection = _selection(up_to) if up_to else None
+    with _after_intake(study) as (definitions, instance):
+        years = _years(study, years, Record(study).published_years())
+        result = definitions.resolve_job_def(FORECAST_JOB).execute_in_process(
+            _NO_CONSOLE_LOG,
+            instance,
+            asset_selection=selection,
+            tags={
+                "dagster/asset_partition_range_start": str(years[0]),
+                "dagster/asset_partition_range_end": str(years[-1]),
+            },
+        )
     return str(result.asset_materializations_for_node(published.name)[0].metadata[SUMMARY].value)
 
 

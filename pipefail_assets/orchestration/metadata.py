@@ -1,8 +1,9 @@
 """What the UI shows of a result."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import dagster as dg
+import pandas as pd
 
 from pipefail_assets.fingerprints import fingerprint
 from pipefail_assets.warehouse.store import Facts
@@ -26,6 +27,21 @@ def materialised(
     versions = sorted({version for version, _ in results.values()})
     data_version = versions[0] if len(versions) == 1 else fingerprint(versions)
     return dg.MaterializeResult(asset_key=name, data_version=dg.DataVersion(data_version))
+
+
+def check_results(
+    context: dg.AssetExecutionContext, findings: pd.DataFrame
+) -> Iterator[dg.AssetCheckResult]:
+    """Warnings: whatever would make a forecast wrong has already stopped the run."""
+    for asset, name, passed, message in findings.itertuples(index=False):
+        if dg.AssetCheckKey(dg.AssetKey(asset), name) in context.selected_asset_check_keys:
+            yield dg.AssetCheckResult(
+                asset_key=asset,
+                check_name=name,
+                passed=passed,
+                severity=dg.AssetCheckSeverity.WARN,
+                metadata={"found": dg.MetadataValue.text(message)},
+            )
 
 
 def _value(fact: object) -> object:

@@ -32,6 +32,8 @@ class Step:
     tables: tuple[Table, ...] = ()
     build: Callable[..., Built] | None = field(default=None, repr=False)
     """Takes the study, the warehouse and, if it has years, the year. dbt's steps have none."""
+    checks: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """The description of each finding that it makes, by name."""
 
     @property
     def is_yearly(self) -> bool:
@@ -49,13 +51,15 @@ def step(
     deps: Iterable[Step] = (),
     reads: Callable[[Study], object] = Step.reads,
     sees_years: int | None = None,
+    checks: Mapping[str, str] | None = None,
 ) -> Callable[[Callable[..., Built]], Step]:
     """Declare an asset. It takes the name and the description of its first table."""
 
     def declare(build: Callable[..., Built]) -> Step:
         own = tuple(tables)
+        name, description = own[0].name, own[0].description
         return Step(
-            own[0].name, group, own[0].description, tuple(deps), reads, sees_years, own, build
+            name, group, description, tuple(deps), reads, sees_years, own, build, checks or {}
         )
 
     return declare

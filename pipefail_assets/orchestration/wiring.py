@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 import dagster as dg
 
 from pipefail_assets.fingerprints import code_version
-from pipefail_assets.orchestration.metadata import Results, materialised
+from pipefail_assets.orchestration.metadata import Results, check_results, materialised
 from pipefail_assets.orchestration.resource import StudyResource, open_warehouse, progress
 from pipefail_assets.orchestration.steps import Freshness, Step
 from pipefail_assets.study.folder import Study
@@ -35,17 +35,26 @@ def assets_of(
     @dg.multi_asset(
         name=name,
         specs=[_spec(step, partitions if yearly else None) for step in steps],
+        check_specs=[
+            dg.AssetCheckSpec(check, asset=step.name, description=description)
+            for step in steps
+            for check, description in step.checks.items()
+        ],
         backfill_policy=dg.BackfillPolicy.single_run(),
-        can_subset=len(steps) > 1,
+        can_subset=len(steps) > 1 or bool(steps[0].checks),
         # Publishing waits for every other step, also for one that it does not read.
         op_tags={"dagster/priority": -(steps[0].group == "publishing")},
     )
     def assets(
         context: dg.AssetExecutionContext, study: StudyResource
-    ) -> Iterator[dg.MaterializeResult[None]]:
+    ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
         for asset, results in update(context, study.get()).items():
             if dg.AssetKey(asset) in context.selected_asset_keys:
                 yield materialised(context, asset, results)
+        if context.selected_asset_check_keys:
+            with open_warehouse(study.get()) as warehouse:
+                findings = warehouse.frame("from findings")
+            yield from check_results(context, findings)
 
     return assets
 

@@ -8,11 +8,13 @@ import pandas as pd
 from pipefail_assets.models.catalogue import MODELS
 from pipefail_assets.models.forecast import Model
 from pipefail_assets.models.history import History
+from pipefail_assets.network.imputation import IMPUTED
 from pipefail_assets.report import plots
 from pipefail_assets.report.summary import summary_lines
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.period import Period
 from pipefail_assets.warehouse.store import Facts, Warehouse
+from pipefail_assets.warehouse.tables import FAILURES, LATEST_PIPES
 
 ROW_COUNT = "dagster/row_count"
 SUMMARY = "summary"
@@ -39,7 +41,7 @@ def pipe_facts(pipes: pd.DataFrame, account: pd.DataFrame) -> Facts:
         ROW_COUNT: len(pipes),
         "length (km)": round(float(pipes["length_m"].sum()) / 1000, 1),
         "set aside": _set_aside(account),
-        "preview": preview(pipes),
+        "preview": preview(pipes.head(10)[LATEST_PIPES.columns].drop(columns="line")),
         "length by decade": plots.length_by_decade(pipes),
     }
 
@@ -50,8 +52,16 @@ def failure_facts(failures: pd.DataFrame, account: pd.DataFrame, period: Period)
         "on listed pipes": int(failures["pipe_key"].count()),
         "records": f"{period.start} to {period.end}",
         "set aside": _set_aside(account),
-        "preview": preview(failures),
+        "preview": preview(failures.head(10)[FAILURES.columns]),
         "failures by year": plots.failures_by_year(failures),
+    }
+
+
+def imputation_facts(rows: pd.DataFrame) -> Facts:
+    counts = {name: int(rows["imputed"].str.contains(name).sum()) for name in IMPUTED}
+    return {
+        ROW_COUNT: len(rows),
+        "imputed": [{"attribute": name, "pipes": count} for name, count in counts.items()],
     }
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from pipefail_assets.evaluation.pooling import FEWEST_FAILURES_TO_JUDGE
-from pipefail_assets.intake.record_period import quiet_years
+from pipefail_assets.intake.findings import counted
 from pipefail_assets.models.catalogue import MODELS
+from pipefail_assets.report.check_lines import warnings_for_a_run, what_was_read
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.period import span
 from pipefail_assets.warehouse.store import Warehouse
@@ -17,7 +18,8 @@ _HEADLINE_MEASURE = f"capture_{_HEADLINE_PERCENT}"
 
 def summary_lines(study: Study, warehouse: Warehouse, withdrawn: list[int]) -> Iterator[str]:
     years = warehouse.frame("from published.forecast_years")
-    yield from _what_was_read(warehouse)
+    yield from what_was_read(warehouse)
+    yield from warnings_for_a_run(warehouse)
     yield from _backtest(warehouse, study.settings.forecast.model)
     if withdrawn:
         yield f"No longer published, as the records do not allow it: {span(withdrawn)}."
@@ -25,39 +27,6 @@ def summary_lines(study: Study, warehouse: Warehouse, withdrawn: list[int]) -> I
         yield from _forecast(years)
         yield f"Ranking: {study.published_ranking}"
     yield f"All results: {study.published_database}"
-
-
-def _what_was_read(warehouse: Warehouse) -> Iterator[str]:
-    period = warehouse.period()
-    pipes, km, failures = warehouse.row(
-        "select count(*), sum(length_m) / 1000, (select count(pipe_key) from failures) from pipes"
-    )
-    yield (
-        f"Read {_count(pipes, 'pipe')} ({km:,.0f} km) and {_count(failures, 'failure')} on them, "
-        f"recorded from {period.start} to {period.end}."
-    )
-    days = warehouse.frame("select failure_date from failures where pipe_key is not null")
-    if quiet := quiet_years(days["failure_date"], period):
-        yield (
-            f"Far fewer failures than usual in {span(quiet)}. If the log was not fully kept then, "
-            "set records.start to a later day."
-        )
-    remarks = {
-        "Set aside from": "reason",
-        "Used despite gaps in": "unnest(split(note, '; '))",
-    }
-    for heading, remark in remarks.items():
-        counts = warehouse.frame(
-            f"""
-            select file_name, remark, count(*) as n
-            from (select role, file_name, {remark} as remark from published.input_rows)
-            where remark is not null
-            group by role, file_name, remark order by role != 'pipes', role, n desc, remark
-            """
-        )
-        for file, rows in counts.groupby("file_name", sort=False):
-            listed = "; ".join(f"{row.remark} ({row.n:,})" for row in rows.itertuples())
-            yield f"{heading} {file}: {listed}."
 
 
 def _backtest(warehouse: Warehouse, model: str) -> Iterator[str]:
@@ -107,7 +76,7 @@ def _forecast(years: pd.DataFrame) -> Iterator[str]:
     yield (
         f"Forecast for {headline.forecast_year}{provisional * bool(headline.provisional)}: "
         f"{headline.expected_failures:,.{int(headline.expected_failures < 10)}f} failures on "
-        f"{_count(headline.pipe_count, 'pipe')} (90% range {headline.expected_failures_low:,.0f} "
+        f"{counted(headline.pipe_count, 'pipe')} (90% range {headline.expected_failures_low:,.0f} "
         f"to {headline.expected_failures_high:,.0f})."
     )
     if pd.notna(headline.caveat):
@@ -118,7 +87,3 @@ def _forecast(years: pd.DataFrame) -> Iterator[str]:
             f"Kept from an earlier run, and not rebuilt from today's files: {span(outdated)}. "
             "A run without --years renews them."
         )
-
-
-def _count(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"

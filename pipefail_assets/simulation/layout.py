@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import shapely
 from numpy.typing import NDArray
 
 FIRST_INSTALL_YEAR = 1915
@@ -55,6 +56,14 @@ def lay_out(count: int, last_year: int, random: np.random.Generator) -> pd.DataF
             "to_node": np.where(place == _PIPES_PER_STREET - 1, last_crossing[street], joint) + 1,
         }
     )
+
+
+def lines_of(pipes: pd.DataFrame) -> NDArray[np.object_]:
+    """Each pipe as a straight line through its middle, along its street."""
+    runs_north = (pipes["street_id"].to_numpy() - 1) % 2
+    half = np.column_stack([1 - runs_north, runs_north]) * pipes[["length_m"]].to_numpy() / 2
+    middles = pipes[["x", "y"]].to_numpy()
+    return shapely.linestrings(np.stack([middles - half, middles + half], axis=1))
 
 
 def choose_materials(laid: NDArray[np.float64], random: np.random.Generator) -> NDArray[np.str_]:

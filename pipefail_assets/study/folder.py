@@ -36,6 +36,10 @@ class Study:
         return self.out / "risk_rankings.csv"
 
     @property
+    def check_workbook(self) -> Path:
+        return self.folder / "check.xlsx"
+
+    @property
     def state(self) -> Path:
         return self.folder / ".pipefail"
 
@@ -52,7 +56,8 @@ class Study:
 
 
 def existing_file(path: Path) -> Path:
-    if not path.is_file():
+    """A geodatabase is a folder, and so may a Shapefile's parts be."""
+    if not path.exists():
         raise StudyError(f"There is no file {path}.")
     return path
 

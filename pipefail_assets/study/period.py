@@ -20,6 +20,11 @@ class Period:
         """Every year that has records before it and no unrecorded year just before it."""
         return range(self.start.year + 1, self.end.year + 2)
 
+    @property
+    def whole_years(self) -> range:
+        first = (self.start - timedelta(days=1)).year + 1
+        return range(first, (self.end + timedelta(days=1)).year)
+
     def headline_year(self, next_year_from: str) -> int:
         day = self.end + timedelta(days=1)
         year = day.year + (f"{day:%m-%d}" >= next_year_from)

@@ -37,10 +37,14 @@ class Record:
         with closing(sqlite3.connect(self._folder / "record.sqlite")) as db, db:
             yield db
 
-    def keep_inputs(self, files: Mapping[str, Path]) -> None:
-        """Keep a copy of the file in each role, in place of that role's earlier copy."""
+    def keep_inputs(self, files: Mapping[str, Path], replacing: Iterable[str] = ()) -> None:
+        """Keep a copy of the file in each role, in place of that role's earlier copy.
+
+        Roles that start with one of `replacing` and are no longer filled are forgotten.
+        """
         rows = [(role, path.name, self._copy(path)) for role, path in files.items()]
         with self._transaction() as db:
+            db.executemany("delete from inputs where role like ? || '%'", zip(replacing))
             db.executemany("insert or replace into inputs values (?, ?, ?)", rows)
             kept = {sha256 for (sha256,) in db.execute("select sha256 from inputs")}
         for copy in self._copies.iterdir():

@@ -4,6 +4,7 @@ import codecs
 import os
 from datetime import date
 from typing import Annotated, Literal, Self
+from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -13,7 +14,11 @@ from pipefail_assets.models.catalogue import MODELS
 METRES = {"m": 1.0, "km": 1000.0, "ft": 0.3048, "mi": 1609.344}
 MILLIMETRES = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4}
 
+LANGUAGES = ("en", "fr", "de", "es")
+
 UNDECIDED = "?"
+PLANE = "plane"
+"""In place of a CRS: metres on a plane that is nowhere on earth."""
 
 DateOrder = Literal["day_first", "month_first"]
 DecimalMark = Literal[".", ","]
@@ -39,6 +44,12 @@ def _known_encoding(name: str) -> str:
         raise ValueError(f'"{name}" is not an encoding; try "utf-8" or "cp1252"') from None
 
 
+def _known_time_zone(name: str) -> str:
+    if name not in (zones := available_timezones()):
+        raise ValueError(f'"{name}" is not a time zone. Did you mean "{nearest(name, zones)}"?')
+    return name
+
+
 def _day_of_year(text: str) -> str:
     try:
         date.fromisoformat(f"2001-{text}")
@@ -48,6 +59,8 @@ def _day_of_year(text: str) -> str:
 
 
 Texts = Annotated[list[str], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
+Header = Annotated[str | None, AfterValidator(lambda header: header or None)]
+"""A column, or "" where the file has none."""
 ModelName = Annotated[str, _one_of(tuple(MODELS))]
 
 
@@ -71,13 +84,21 @@ class Source(Section):
     """A file, and how to read its values."""
 
     file: str
-    encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
+    sheet: str | None = None
+    layer: str | None = None
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
+    time_zone: Annotated[str, AfterValidator(_known_time_zone)] | None = None
     unknown: Texts = []
     unknown_in: dict[str, Texts] = {}
     keep: dict[str, Texts] = {}
     drop: dict[str, Texts] = {}
+
+    @property
+    def part(self) -> str | None:
+        """The sheet or layer, in a file that has several."""
+        return self.sheet or self.layer
 
 
 class Join(Source):
@@ -93,6 +114,7 @@ class Columns(Section):
 
     x: Texts = []
     y: Texts = []
+    geometry: Header = None
 
     @model_validator(mode="after")
     def _coordinates_come_in_pairs(self) -> Self:
@@ -107,34 +129,81 @@ class Columns(Section):
 
 class PipeColumns(Columns):
     pipe_id: str = "pipe_id"
-    material: str = "material"
-    diameter: str = "diameter_mm"
-    length: str = "length_m"
-    install_date: str = "install_date"
-    retired_date: str | None = None
-    zone: str | None = None
-    street_id: str | None = None
-    from_node: str | None = None
-    to_node: str | None = None
+    material: Header = "material"
+    diameter: Header = "diameter_mm"
+    length: Header = "length_m"
+    install_date: Header = "install_date"
+    retired_date: Header = None
+    zone: Header = None
+    street_id: Header = None
+    from_node: Header = None
+    to_node: Header = None
+    former_id: Header = None
 
 
 class FailureColumns(Columns):
     failure_date: str = "failure_date"
-    pipe_id: str = "pipe_id"
-    failure_id: str | None = None
+    pipe_id: Header = "pipe_id"
+    failure_id: Header = None
+    material: Header = None
+    diameter: Header = None
+    install_date: Header = None
 
 
-class PipeSource(Source):
+class NetworkSource(Source):
+    """A file whose rows describe pipes and their places."""
+
+    crs: str | None = None
+    language: Annotated[str, _one_of(LANGUAGES)] = "en"
+    diameter_unit: Annotated[str, _one_of(tuple(MILLIMETRES))] = "mm"
+
+
+class Export(NetworkSource):
+    """The inventory as it stood on one day."""
+
+    export_date: date | None = None
     columns: PipeColumns = PipeColumns()
     length_unit: Annotated[str, _one_of(tuple(METRES))] = "m"
-    diameter_unit: Annotated[str, _one_of(tuple(MILLIMETRES))] = "mm"
-    crs: str | None = None
+    abandoned: dict[str, Texts] = {}
     features: Texts = []
     joins: list[Join] = []
 
 
-class FailureSource(Source):
+class PipeSource(Export):
+    earlier: list[Export] = []
+
+    @model_validator(mode="after")
+    def _exports_can_be_put_in_order(self) -> Self:
+        days = [export.export_date for export in self.earlier]
+        if days and not (self.export_date and all(days)):
+            raise ValueError("with several exports, each needs its export_date")
+        if len({*days}) < len(days):
+            raise ValueError("two exports have the same export_date")
+        if any(day and self.export_date and day >= self.export_date for day in days):
+            raise ValueError("[pipes] must be the latest export, and pipes.earlier the others")
+        return self
+
+    @property
+    def exports(self) -> list[Export]:
+        """Oldest first. An earlier one has the latest's features and joins, unless it says."""
+        shared = {"features": self.features, "joins": self.joins}
+        earlier = [
+            export.model_copy(
+                update={key: v for key, v in shared.items() if key not in export.model_fields_set}
+            )
+            for export in self.earlier
+        ]
+        return [*sorted(earlier, key=lambda export: str(export.export_date)), self]
+
+
+class FailureSource(NetworkSource):
     columns: FailureColumns = FailureColumns()
+    match_within_m: Annotated[float, Field(ge=0, le=200)] = 30
+
+
+class Materials(Section):
+    codes: dict[str, str] = {}
+    generations: dict[str, dict[str, int]] = {}
 
 
 class Records(Section):
@@ -169,5 +238,6 @@ class Settings(Section):
     pipes: PipeSource
     failures: FailureSource
     records: Records
+    materials: Materials = Materials()
     forecast: Forecasting = Forecasting()
     machine: Machine = Machine()

@@ -16,11 +16,12 @@ with windows as (
 ),
 failed as (
     select forecast_year, pipe_key from labels semi join windows using (forecast_year)
-    where horizon = 1
+    where horizon = 1 and inventory = $inventory
 ),
 candidates as not materialized (
     select forecast_year, pipe_key, pipe_id, (10 + least(length_m, 1000))::integer as size
     from snapshots semi join windows using (forecast_year)
+    where inventory = $inventory
 ),
 totals as (
     select
@@ -47,7 +48,7 @@ order by snapshot_year, pipe_key
 """
 
 
-def sample_pipe_years(db: duckdb.DuckDBPyConnection, year: int) -> pd.DataFrame:
+def sample_pipe_years(db: duckdb.DuckDBPyConnection, year: int, inventory: int) -> pd.DataFrame:
     """Snapshots whose one-year label was complete before the year, with weights that undo the
     sampling. They serve longer horizons too, wherever that label was complete as well."""
     limits = {
@@ -56,4 +57,4 @@ def sample_pipe_years(db: duckdb.DuckDBPyConnection, year: int) -> pd.DataFrame:
         "fewest_quiet": FEWEST_QUIET_ROWS,
         "most_quiet": MOST_QUIET_ROWS,
     }
-    return db.execute(_SAMPLE, {"year": year, **limits}).df()
+    return db.execute(_SAMPLE, {"year": year, "inventory": inventory, **limits}).df()

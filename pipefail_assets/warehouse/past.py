@@ -14,36 +14,81 @@ def _decimal_year(day: str) -> str:
     return f"year({day}) + (dayofyear({day}) - 0.5) / 366"
 
 
+def _filled(column: str) -> str:
+    """SQL for a column of the table called `recorded`, with that year's imputations."""
+    return f"coalesce(recorded.{column}, imputations.{column})"
+
+
+def read_ranked_pipes(warehouse: Warehouse, year: int) -> pd.DataFrame:
+    """What a ranking says of each pipe of the snapshot, in the snapshot's order."""
+    names = "material", "generation", "diameter_mm", "install_year"
+    return warehouse.frame(
+        f"""
+        select pipe_id, length_m, past_failures, imputed,
+            {", ".join(f"{_filled(name)} as {name}" for name in names)}
+        from features as recorded left join imputations using (forecast_year, pipe_key)
+        where forecast_year = $year and inventory = $inventory
+        order by pipe_key
+        """,
+        year=year,
+        inventory=warehouse.inventory_of(year),
+    )
+
+
+def read_recorded_pipes(warehouse: Warehouse, year: int) -> pd.DataFrame:
+    """The pipes laid before the year with their gaps, or no rows if none has a gap."""
+    return warehouse.frame(
+        """
+        with laid as (
+            select pipe_key, material, stated_generation, diameter_mm,
+                install_year::double as install_year, zone, street_id, x, y, one_end, other_end,
+                if(last_year < $year, last_year, null)::double as retired_year
+            from service_lives where inventory = $inventory and first_year <= $year
+        )
+        from laid
+        where exists (from laid where material is null or diameter_mm + install_year is null)
+        order by pipe_key
+        """,
+        year=year,
+        inventory=warehouse.inventory_of(year),
+    )
+
+
 def read_history(warehouse: Warehouse, year: int) -> History:
     places = ", ".join(
         f"if({name} is null, 0, hash({name})) as {name}"
         for name in ("zone", "street_id", "from_node", "to_node")
     )
+    as_of = {"year": year, "inventory": warehouse.inventory_of(year)}
     pipes = warehouse.frame(
         f"""
-        select pipe_key, hash(pipe_id) as id_hash, coalesce(material, '') as material,
-            diameter_mm, length_m, install_year::double as install_year,
+        select pipe_key, hash(pipe_id) as id_hash, coalesce({_filled("material")}, '') as material,
+            coalesce({_filled("generation")}, '') as generation,
+            {_filled("diameter_mm")} as diameter_mm, length_m,
+            {_filled("install_year")}::double as install_year,
             {_decimal_year("install_date")} as laid,
             if(last_year < $year, {_decimal_year("retired_date")}, null) as retired,
             first_year, least(last_year, $year) as last_year, years_watched, x, y, {places}
-        from service_lives join exposures using (pipe_key)
-        where forecast_year = $year
+        from service_lives as recorded join exposures using (pipe_key)
+        left join imputations using (forecast_year, pipe_key)
+        where forecast_year = $year and inventory = $inventory
         order by pipe_key
         """,
-        year=year,
-    ).astype({"material": "category"})
+        **as_of,
+    ).astype({"material": "category", "generation": "category"})
     snapshot = warehouse.frame(
         f"select pipe_key, forecast_year as year, {_FEATURES} from features "
-        "where forecast_year = $year order by pipe_key",
-        year=year,
+        "where forecast_year = $year and inventory = $inventory order by pipe_key",
+        **as_of,
     )
     failures = warehouse.frame(
         f"""
         select pipe_key, year(failure_date) as year, {_decimal_year("failure_date")} as time
-        from failures where pipe_key is not null and year(failure_date) < $year
+        from charges semi join (from pipes where inventory = $inventory) using (pipe_key)
+        where year(failure_date) < $year
         order by all
         """,
-        year=year,
+        **as_of,
     )
     watched = warehouse.frame(
         "select year, share::double as share from watched_years "
@@ -96,10 +141,18 @@ def _by_position(rows: pd.DataFrame, pipes: pd.DataFrame) -> pd.DataFrame:
 
 
 def _attributes(warehouse: Warehouse, pipes: pd.DataFrame) -> pd.DataFrame:
+    first, last = (int(key) for key in pipes["pipe_key"].agg(["min", "max"]).fillna(0))
+    values = warehouse.frame(
+        "from pipe_attributes where pipe_key between $first and $last", first=first, last=last
+    )
+    return wide_attributes(values, pipes)
+
+
+def wide_attributes(values: pd.DataFrame, pipes: pd.DataFrame) -> pd.DataFrame:
+    """Rows of `pipe_attributes` as a column for each name, row for row with the pipes."""
     columns = {}
-    for name in warehouse.frame("select distinct name from pipe_attributes order by name")["name"]:
-        values = warehouse.frame("select * from pipe_attributes where name = $name", name=name)
-        kind = "number" if values["number"].notna().any() else "label"
-        column = values.set_index("pipe_key")[kind].reindex(pipes["pipe_key"])
+    for name, rows in values[values["pipe_key"].isin(pipes["pipe_key"])].groupby("name"):
+        kind = "number" if rows["number"].notna().any() else "label"
+        column = rows.set_index("pipe_key")[kind].reindex(pipes["pipe_key"])
         columns[name] = column.set_axis(pipes.index)
     return pd.DataFrame(columns, index=pipes.index)

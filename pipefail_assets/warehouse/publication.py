@@ -69,10 +69,11 @@ def _copy_results(warehouse: Warehouse, contents: Contents) -> None:
     def copy(table: tables.Table, query: str, **parameters: object) -> None:
         warehouse.db.execute(f"insert into published.{table.name} by name {query}", parameters)
 
-    for table in tables.INTAKE_TABLES:
+    copy(tables.LATEST_PIPES, "from latest_pipes")
+    copy(tables.PIPE_ATTRIBUTES, "from pipe_attributes semi join latest_pipes using (pipe_key)")
+    whole = tables.INVENTORIES, tables.PIPE_CHANGES, tables.FAILURES, tables.RECORD_PERIOD
+    for table in (*whole, *tables.PARTS):
         copy(table, f"from {table.name}")
-    for part in (tables.PIPE_ROWS, tables.FAILURE_ROWS):
-        copy(tables.INPUT_ROWS, f"from {part.name}")
     for year in contents.backtests:
         for table in tables.BACKTEST_TABLES:
             copy(table, f"from {table.name} where forecast_year = $year", year=year)

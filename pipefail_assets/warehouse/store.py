@@ -14,7 +14,7 @@ import pyarrow as pa
 from pipefail_assets.fingerprints import code_version
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.period import Period
-from pipefail_assets.warehouse.tables import STORED_TABLES, Table
+from pipefail_assets.warehouse.tables import LATEST_PIPES, PARTS, STORED_TABLES, Table
 
 Facts = Mapping[str, Any]
 """What a person wants to see of a result, as JSON."""
@@ -50,6 +50,16 @@ class Warehouse:
             )
             for table in STORED_TABLES:
                 db.execute(table.create("main"))
+            for whole, (first, second) in PARTS.items():
+                db.execute(
+                    f"create view if not exists {whole.name} as "
+                    f"from {first.name} union all from {second.name}"
+                )
+            db.execute(
+                "create view if not exists latest_pipes as "
+                f"select {', '.join(LATEST_PIPES.columns)} "
+                "from pipes where inventory = (select max(inventory) from inventories)"
+            )
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -116,12 +126,21 @@ class Warehouse:
     def period(self) -> Period:
         return Period(*self.row("select first_day, last_day from record_period"))
 
+    def inventory_of(self, year: int) -> int:
+        """The export that a forecast year is made from."""
+        return self.row(
+            "select inventory from record_years where forecast_year = $year", year=year
+        )[0]
+
     def records_before(self, year: int) -> tuple[object, ...]:
         """A digest of all that the records hold from before 1 January of the year."""
         return self.row(
             """
             select first_day, least(last_day, $day), (
-                select sum(hash(hash(pipe_key) || ' ' || failure_date))
+                select sum(hash(pipe_key || ' ' || failure_date))
+                from charges where failure_date < $day
+            ), (
+                select sum(hash(date_is_partial || ' ' || failure_date))
                 from failures where failure_date < $day
             )
             from record_period

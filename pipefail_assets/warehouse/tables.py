@@ -25,22 +25,68 @@ class Table:
         return f"create table if not exists {database}.{self.name} ({columns})"
 
 
+INVENTORIES = Table(
+    "inventories",
+    "One row per export of the pipes.",
+    "inventory export_date crs file_crs",
+)
+LATEST_PIPES = Table(
+    "pipes",
+    "The cleaned inventory: one row per pipe, in metres and millimetres. It holds the latest "
+    "export, and the pipes that earlier ones listed and that have since been retired.",
+    "pipe_key pipe_id material diameter_mm length_m length_assumed install_date retired_date "
+    "zone street_id from_node to_node x y longitude latitude install_year material_code generation "
+    "material_imputed diameter_imputed install_year_imputed original_length_m line",
+)
 PIPES = Table(
     "pipes",
-    "The cleaned inventory: one row per pipe, in metres and millimetres.",
-    "pipe_key pipe_id material diameter_mm length_m length_assumed install_date retired_date "
-    "zone street_id from_node to_node x y",
+    "The cleaned inventories: one row per export and pipe that was known by then.",
+    f"inventory {LATEST_PIPES.column_names} laid_by stated_generation one_end other_end",
 )
 PIPE_ATTRIBUTES = Table(
     "pipe_attributes",
     "One row per pipe and further feature column that has a value for it.",
     "pipe_key name number label",
 )
+ABANDONED_PIPES = Table(
+    "abandoned_pipes",
+    "Where pipes lie that left service on an unknown day.",
+    "inventory install_date length_m x y line",
+)
+OTHER_IDS = Table(
+    "other_ids",
+    "The ids that a pipe, or the whole of which it is a part, has in other exports.",
+    "pipe_key pipe_id kind until",
+)
+PIPE_CHANGES = Table(
+    "pipe_changes",
+    "One row per pipe and way in which an export differs from the one before it.",
+    "export_date pipe_id change former_id detail",
+)
 FAILURES = Table(
     "failures",
     "The cleaned log: one row per failure within the records. "
     "A failure of a pipe that is gone has no `pipe_key`.",
-    "failure_id pipe_id pipe_key failure_date x y not_charged_because",
+    "failure_id pipe_id pipe_key failure_date x y not_charged_because longitude latitude "
+    "date_is_partial match_method match_distance_m rival_pipe_id row_number",
+)
+CHARGES = Table(
+    "charges",
+    "One row per failure and inventory in which a pipe had it.",
+    "pipe_key failure_date",
+)
+FINDINGS = Table(
+    "findings",
+    "What `pipefail check` found in the pipes and in the failures.",
+    "role finding passed message",
+)
+PIPE_FINDINGS = Table("pipe_findings", "The pipes' part of `findings`.", FINDINGS.column_names)
+FAILURE_FINDINGS = Table("failure_findings", "The log's part of `findings`.", FINDINGS.column_names)
+IMPUTATIONS = Table(
+    "imputations",
+    "One row per forecast year and pipe that lacks an attribute, filled from the pipes that were "
+    "in service on 1 January.",
+    "forecast_year pipe_key material generation diameter_mm install_year imputed",
 )
 RECORD_PERIOD = Table("record_period", "The days that the records cover.", "first_day last_day")
 INPUT_ROWS = Table(
@@ -71,7 +117,7 @@ RISK_RANKINGS = Table(
     "Every pipe in service on 1 January, ordered by expected failures per km.",
     "forecast_year pipe_id rank length_m failures_per_km_year expected_failures "
     f"{' '.join(PROBABILITIES.values())} length_share material diameter_mm install_year "
-    "past_failures",
+    "past_failures generation imputed",
 )
 FORECAST_TOTALS = Table(
     "forecast_totals",
@@ -121,18 +167,23 @@ BACKTEST_LEADS = Table(
     "model peer measure lead low high is_clear",
 )
 
-INTAKE_TABLES = (PIPES, PIPE_ATTRIBUTES, FAILURES, RECORD_PERIOD)
+PIPE_TABLES = (PIPES, INVENTORIES, PIPE_ATTRIBUTES, ABANDONED_PIPES, OTHER_IDS, PIPE_CHANGES)
+FAILURE_TABLES = (FAILURES, CHARGES, RECORD_PERIOD)
+PARTS = {INPUT_ROWS: (PIPE_ROWS, FAILURE_ROWS), FINDINGS: (PIPE_FINDINGS, FAILURE_FINDINGS)}
+"""Tables that the pipes and the failures each write a part of."""
 RANKING_TABLES = (RISK_RANKINGS, FORECAST_TOTALS)
 BACKTEST_TABLES = (BACKTEST_SCORES, BACKTEST_YEARS, BACKTEST_PROBABILITIES, CAPTURE_CURVES)
 STORED_TABLES = (
-    *INTAKE_TABLES,
-    *(PIPE_ROWS, FAILURE_ROWS, TRAINING_SETS, MODELS, PEER_MODELS, BACKTEST_RESAMPLES),
+    *PIPE_TABLES,
+    *FAILURE_TABLES,
+    *(part for parts in PARTS.values() for part in parts),
+    *(IMPUTATIONS, TRAINING_SETS, MODELS, PEER_MODELS, BACKTEST_RESAMPLES),
     *RANKING_TABLES,
     *BACKTEST_TABLES,
 )
 PUBLISHED_TABLES = (
     *(RISK_RANKINGS, FORECAST_YEARS, BACKTEST_SUMMARY, BACKTEST_LEADS),
     *BACKTEST_TABLES,
-    INPUT_ROWS,
-    *INTAKE_TABLES,
+    *PARTS,
+    *(LATEST_PIPES, PIPE_ATTRIBUTES, INVENTORIES, PIPE_CHANGES, FAILURES, RECORD_PERIOD),
 )

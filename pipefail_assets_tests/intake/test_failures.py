@@ -24,7 +24,7 @@ PIPES = """
 def cleaned(folder, failures, pipes=PIPES, **settings):
     retired = 'columns = { retired_date = "retired_date" }'
     study = written_study(folder, pipes, failures, of_pipes=retired, **settings)
-    return clean_failures(study, clean_pipes(study).pipes)
+    return clean_failures(study, clean_pipes(study))
 
 
 def test_every_row_is_charged_to_its_pipe_or_set_aside_with_a_reason(tmp_path):
@@ -141,3 +141,25 @@ def test_years_in_which_the_log_was_not_kept(counts, start, quiet):
     ).reset_index(drop=True)
     assert proposed_start(days) == date(start, 1, 1)
     assert quiet_years(days, Period(date(2000, 1, 1), days.max().date())) == quiet
+
+
+def test_a_failure_in_the_year_of_a_pipe_dated_by_year_is_its_predecessors(tmp_path):
+    pipes = "pipe_id,material,diameter_mm,length_m,install_date,retired_date\nA,PVC,150,9,2015,"
+    log = cleaned(tmp_path, "pipe_id,failure_date\nA,2015-03-03\nA,2016-01-01", pipes)
+    assert log.failures["pipe_key"].notna().tolist() == [False, True]
+
+
+def test_failures_dated_by_year_alone_all_count_but_need_a_stated_end(tmp_path):
+    failures = "pipe_id,failure_date\n10,2011\n10,2011\n20,2012\n20,2013"
+    with pytest.raises(StudyError, match="by year or month alone"):
+        cleaned(tmp_path, failures)
+    log = cleaned(tmp_path, failures, more="end = 2013-12-31")
+    assert log.failures["pipe_key"].fillna(-1).tolist() == [0, 0, -1, 1]
+
+
+def test_a_time_zone_moves_moments_but_not_days(tmp_path):
+    days = ["2012-01-01T03:00:00Z", "2013/01/01 00:00:00+00", "2014-01-01 03:00", "1420081200000"]
+    failures = "\n10,".join(["pipe_id,failure_date", *days])
+    log = cleaned(tmp_path, failures, of_failures='time_zone = "America/Toronto"')
+    found = log.failures["failure_date"].astype(str).tolist()
+    assert found == ["2011-12-31", "2013-01-01", "2014-01-01", "2014-12-31"]

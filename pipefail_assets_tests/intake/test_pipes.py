@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from pipefail_assets.errors import StudyError
-from pipefail_assets.intake import csv_file
+from pipefail_assets.intake.files import limits
 from pipefail_assets.intake.pipes import clean_pipes
 from pipefail_assets_tests.studies import written_study
 
@@ -85,7 +85,7 @@ def test_a_file_that_cannot_be_read_for_sure_gets_its_cause_named(
 
 
 def test_a_file_past_the_row_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(csv_file, "MAX_ROWS", 1)
+    monkeypatch.setattr(limits, "MAX_ROWS", 1)
     with pytest.raises(StudyError, match="which is the limit"):
         clean_pipes(written_study(tmp_path))
 
@@ -105,7 +105,8 @@ F,CI,wide,40,9999-12-31""",
     pipes = inventory.pipes.set_index("pipe_id")
     assert pipes["length_m"].tolist() == [10, 30, 900, 20, 20, 40]
     assert pipes["length_assumed"].tolist() == [False, False, False, True, True, False]
-    assert pipes.loc[["D", "E"], ["material", "diameter_mm", "install_date"]].isna().all(axis=None)
+    assert pipes.loc[["D", "E"]].filter(like="_imputed").all(axis=None)
+    assert pipes.loc[["D", "E"], "install_date"].isna().all()
     assert inventory.account["used"].all()
     assert (
         inventory.account["note"].iloc[5]
@@ -158,7 +159,7 @@ def test_a_placeholder_retires_no_pipe(tmp_path):
 
 def test_many_diameters_of_zero_are_unknown_and_not_a_wrong_unit(tmp_path):
     text = f"{HEADER}\nA,CI,0,9,1950\nB,CI,0,9,1950\nC,CI,150,9,1950"
-    assert cleaned(tmp_path, text).pipes["diameter_mm"].isna().tolist() == [True, True, False]
+    assert cleaned(tmp_path, text).pipes["diameter_imputed"].tolist() == [True, True, False]
 
 
 def test_a_pipe_whose_id_reads_like_a_total_is_kept(tmp_path):

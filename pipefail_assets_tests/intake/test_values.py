@@ -9,6 +9,8 @@ from pipefail_assets.intake.dates import DateColumn
 from pipefail_assets.intake.numbers import bare_numbers, parse_numbers
 from pipefail_assets.intake.spelling import listed_spelling
 
+EARLY_SERIALS = {str(3654 + day): f"1910-01-{day + 1:02}" for day in range(12)}
+
 
 def text(*values):
     return pd.Series(values, dtype="str")
@@ -37,13 +39,13 @@ def text(*values):
     ],
 )
 def test_spellings_of_a_day(spelling):
-    values = DateColumn(text(spelling), partial=False).values("month_first")
+    values = DateColumn(text(spelling)).values("month_first")
     assert values.tolist() == [pd.Timestamp("2019-03-04")]
 
 
-@pytest.mark.parametrize("spelling", ["2019", "31/31/2019", "2019-02-30", "soon", "0", "3/4", "-1"])
+@pytest.mark.parametrize("spelling", ["31/31/2019", "2019-02-30", "soon", "0", "3/4", "-1"])
 def test_what_is_not_a_day_is_not_guessed(spelling):
-    assert DateColumn(text(spelling), partial=False).values("month_first").isna().all()
+    assert DateColumn(text(spelling)).values("month_first").isna().all()
 
 
 @pytest.mark.parametrize(
@@ -51,20 +53,23 @@ def test_what_is_not_a_day_is_not_guessed(spelling):
     [
         {"1955": "1955-01-01", "1979-06": "1979-06-01", "6/1979": "1979-06-01", "99999": "NaT"},
         {"June 1979": "1979-06-01", "0000-00-00": "NaT", "0": "NaT", "1111": "1111-01-01"},
-        {"20000": "1954-10-03", "30000": "1982-02-18", "1955": "1905-05-08"},
+        {"20000": "1954-10-03", "30000": "1982-02-18", "1955": "1955-01-01"},
+        {"20000": "1954-10-03", "1828": "1905-01-01"} | EARLY_SERIALS,
+        {"4 juin 1979": "1979-06-04", "4 juil. 1979": "1979-07-04", "März 1960": "1960-03-01"},
+        {"mar, 4 de dic. de 1979": "1979-12-04", "1. Okt 1979": "1979-10-01"},
         {"-315619200": "1960-01-01", "31536000": "1971-01-01", "946684800": "2000-01-01"},
         {"-315619200000": "1960-01-01", "189302400000": "1976-01-01", "86400000": "1970-01-02"},
     ],
 )
 def test_a_number_is_read_like_the_rest_of_its_column(days):
-    values = DateColumn(text(*days), partial=True).values("day_first")
+    values = DateColumn(text(*days)).values("day_first")
     assert [str(value)[:10] for value in values] == list(days.values())
 
 
 @given(st.dates(date(1750, 1, 1), date(2099, 12, 31)), st.sampled_from("/.-"))
 def test_any_day_survives_either_order(day, mark):
     for order, parts in (("day_first", "%d %m %Y"), ("month_first", "%m %d %Y")):
-        column = DateColumn(text(day.strftime(parts.replace(" ", mark))), partial=True)
+        column = DateColumn(text(day.strftime(parts.replace(" ", mark))))
         assert column.values(order).iloc[0].date() == day
 
 

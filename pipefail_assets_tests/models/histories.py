@@ -12,7 +12,7 @@ def history_of(year, start, failures=(), **columns):
     defaults = {
         **dict.fromkeys(["zone", "street_id", "from_node", "to_node"], np.uint64(0)),
         **dict.fromkeys(["x", "y", "retired"], np.nan),
-        **{"material": "CI", "diameter_mm": 150.0, "length_m": 100.0},
+        **{"material": "CI", "generation": "", "diameter_mm": 150.0, "length_m": 100.0},
         **{"first_year": start, "last_year": year, "years_watched": float(year - start)},
         "id_hash": pd.util.hash_array(np.arange(count)),
         "laid": columns["install_year"],

@@ -15,9 +15,17 @@ YEAR = 2018
 NEW_YEAR = pd.Timestamp(YEAR, 1, 1)
 
 
+def with_gaps(pipes):
+    """Old pipes lack attributes, which later pipes around them must not supply."""
+    number = pipes["pipe_id"].str[1:].astype(int).where(pipes["install_date"] < "2005")
+    gaps = {"material": 0, "diameter_mm": 1, "install_date": 2}
+    return pipes.assign(**{name: pipes[name].mask(number % 15 == n) for name, n in gaps.items()})
+
+
 def forecasts(folder, years=range(YEAR, YEAR + 1), **changes):
     """Every model's forecast for the year. The records start in mid-year, so the season counts."""
-    simulated_study(folder, **changes)
+    reshape = changes.pop("pipes", lambda pipes: pipes)
+    simulated_study(folder, pipes=lambda pipes: reshape(with_gaps(pipes)), **changes)
     settings = folder / "pipefail.toml"
     settings.write_text(settings.read_text().replace("start = 2010-01-01", "start = 2010-05-01"))
     study = Study.open(folder)
@@ -29,6 +37,7 @@ def forecasts(folder, years=range(YEAR, YEAR + 1), **changes):
     with open_warehouse(study) as warehouse:
         peers = read_models(warehouse, PEER_MODELS, YEAR)
     ranking = published(study, f"from risk_rankings where forecast_year = {YEAR} order by rank")
+    assert ranking["imputed"].count() > 300
     predictions = {name: model.predict(history).columns() for name, model in peers.items()}
     return pd.concat({"default": ranking, **predictions}, axis="columns")
 
@@ -62,7 +71,7 @@ def test_no_failure_from_the_year_on_reaches_its_forecast(tmp_path, original):
 def test_no_later_laying_or_retirement_reaches_it(tmp_path, original):
     def as_it_stood(pipes):
         known = pipes["retired_date"].where(pipes["retired_date"] < NEW_YEAR)
-        return pipes.assign(retired_date=known)[pipes["install_date"] < NEW_YEAR]
+        return pipes.assign(retired_date=known)[~(pipes["install_date"] >= NEW_YEAR)]
 
     pd.testing.assert_frame_equal(
         forecasts(tmp_path, pipes=as_it_stood), original, check_exact=True

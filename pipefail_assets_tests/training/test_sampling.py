@@ -8,7 +8,7 @@ def test_weights_undo_the_sampling(town, monkeypatch):
     for name, value in {"MOST_QUIET_ROWS": 4_000, "MOST_FAILED_ROWS": 200}.items():
         monkeypatch.setattr(sampling, name, value)
     with open_warehouse(town) as warehouse:
-        warehouse.db.register("sample_rows", sampling.sample_pipe_years(warehouse.db, 2021))
+        warehouse.db.register("sample_rows", sampling.sample_pipe_years(warehouse.db, 2021, 0))
         rows, length, failures = warehouse.row(
             """
             select count(*), sum(weight * length_m), sum(weight * (failures is not null)::int)

@@ -18,14 +18,15 @@ RANKINGS = "from risk_rankings order by forecast_year, rank"
 
 def test_the_csv_is_the_headline_ranking(town):
     ranking = published(town, "from risk_rankings where forecast_year = 2022 order by rank")
-    pd.testing.assert_frame_equal(pd.read_csv(town.published_ranking), ranking, check_dtype=False)
+    sheet = pd.read_csv(town.published_ranking, dtype={"imputed": "str"})
+    pd.testing.assert_frame_equal(sheet, ranking.astype({"imputed": "str"}), check_dtype=False)
     assert ranking["rank"].tolist() == list(range(1, 3001))
     assert ranking["failures_per_km_year"].is_monotonic_decreasing
 
 
 def test_users_text_stays_text(tmp_path):
     ids = ["=1+1", "@x", "-7", "x'); drop table pipes; --", "{{ 1 }}"]
-    pipes = "".join(f"{name},+CI,150,100,1950\n" for name in ids)
+    pipes = "".join(f"{name},+ODD,150,100,1950\n" for name in ids)
     study = written_study(
         tmp_path / "it's {{ odd }} é",
         f"pipe_id,material,diameter_mm,length_m,install_date\n{pipes}",
@@ -35,7 +36,7 @@ def test_users_text_stays_text(tmp_path):
     assert set(published(study, RANKINGS)["pipe_id"]) == set(ids)
     sheet = pd.read_csv(study.published_ranking)
     assert set(sheet["pipe_id"]) == {"'=1+1", "'@x", *ids[2:]}
-    assert set(sheet["material"]) == {"'+CI"}
+    assert set(sheet["material"]) == {"'+ODD"}
 
 
 def test_a_lost_cache_loses_no_published_ranking(town):

@@ -46,8 +46,9 @@ def backtest_scores(study: Study, warehouse: Warehouse, year: int) -> Built:
     # The ranking is scored as it is stored, so the evidence is about what is published.
     ranking = warehouse.frame(
         "select rankings.* from risk_rankings as rankings join snapshots using (forecast_year, "
-        "pipe_id) where forecast_year = $year order by pipe_key",
+        "pipe_id) where forecast_year = $year and inventory = $inventory order by pipe_key",
         year=year,
+        inventory=warehouse.inventory_of(year),
     )
     results = {study.settings.forecast.model: backtest(history, ranking, outcome)}
     for name, peer in read_models(warehouse, tables.PEER_MODELS, year).items():

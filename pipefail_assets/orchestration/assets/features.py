@@ -20,7 +20,7 @@ _YEARS_SEEN = {"nothing": 0, "year": 1, "horizon": HORIZONS[-1]}
 
 def _declare() -> dict[str, Step]:
     models = {model.name: model for model in dbt_models()}
-    steps = {"pipes": pipes, "failures": failures, "record_period": failures}
+    steps = {table.name: step for step in (pipes, failures) for table in step.tables}
     for name in TopologicalSorter({n: m.reads for n, m in models.items()}).static_order():
         if model := models.get(name):
             deps = tuple(dict.fromkeys(steps[read] for read in model.reads))

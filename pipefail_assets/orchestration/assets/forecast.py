@@ -1,30 +1,52 @@
-"""Training sets, the fitted model and its ranking."""
+"""Imputations, training sets, the fitted model and its ranking."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
+from pipefail_assets.intake.gaps import imputed_rows
 from pipefail_assets.models.ranking import forecast_totals, rank_pipes
 from pipefail_assets.orchestration.assets.features import DBT_STEPS
 from pipefail_assets.orchestration.steps import Built, step
-from pipefail_assets.report.facts import model_facts, ranking_facts, training_facts
+from pipefail_assets.report.facts import (
+    imputation_facts,
+    model_facts,
+    ranking_facts,
+    training_facts,
+)
 from pipefail_assets.study.folder import Study
 from pipefail_assets.training.fitting import fit_models
 from pipefail_assets.training.sampling import sample_pipe_years
 from pipefail_assets.warehouse import tables
 from pipefail_assets.warehouse.fitted_models import model_rows, read_models
-from pipefail_assets.warehouse.past import read_history, read_training_set
+from pipefail_assets.warehouse.past import (
+    read_history,
+    read_ranked_pipes,
+    read_recorded_pipes,
+    read_training_set,
+)
 from pipefail_assets.warehouse.store import Warehouse
 
 
 @step(
     "forecast",
+    [tables.IMPUTATIONS],
+    deps=[DBT_STEPS["service_lives"], DBT_STEPS["record_years"]],
+    sees_years=0,
+)
+def imputations(study: Study, warehouse: Warehouse, year: int) -> Built:
+    rows = imputed_rows(read_recorded_pipes(warehouse, year), study.settings.materials)
+    return Built({tables.IMPUTATIONS: rows}, imputation_facts(rows))
+
+
+@step(
+    "forecast",
     [tables.TRAINING_SETS],
-    deps=[DBT_STEPS["features"], DBT_STEPS["labels"]],
+    deps=[DBT_STEPS["features"], DBT_STEPS["labels"], imputations],
     sees_years=0,
 )
 def training_sets(study: Study, warehouse: Warehouse, year: int) -> Built:
-    sample = sample_pipe_years(warehouse.db, year)
+    sample = sample_pipe_years(warehouse.db, year, warehouse.inventory_of(year))
     return Built({tables.TRAINING_SETS: sample}, training_facts(sample))
 
 
@@ -53,12 +75,7 @@ def risk_rankings(study: Study, warehouse: Warehouse, year: int) -> Built:
     history = read_history(warehouse, year)
     ((name, model),) = read_models(warehouse, tables.MODELS, year).items()
     forecast = model.predict(history)
-    pipes = warehouse.frame(
-        "select pipe_id, material, diameter_mm, length_m, install_year, past_failures "
-        "from features where forecast_year = $year order by pipe_key",
-        year=year,
-    )
-    ranking = rank_pipes(pipes, forecast)
+    ranking = rank_pipes(read_ranked_pipes(warehouse, year), forecast)
     (survivors_only,) = warehouse.row(
         "select survivors_only from record_years where forecast_year = $year", year=year
     )

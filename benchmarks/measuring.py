@@ -1,0 +1,26 @@
+"""Time and peak memory of a whole process."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import psutil
+
+PIPEFAIL = [sys.executable, "-c", "from pipefail_assets.cli import main; main()"]
+
+
+def measure(label: str, command: list[str], environment: dict[str, str] | None = None) -> None:
+    """Memory is the largest sum over the process and its children, sampled five times a second."""
+    start, peak = time.monotonic(), 0
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = psutil.Popen(command, env=os.environ | (environment or {}), **quiet)
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+        time.sleep(0.2)
+    if process.returncode:
+        sys.exit(f"{label} failed: {command}")
+    print(f"  {label:28} {time.monotonic() - start:6.1f} s {peak / 1e9:5.2f} GB", flush=True)
