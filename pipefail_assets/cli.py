@@ -1,16 +1,27 @@
 """The `pipefail` command. Each command imports what it needs, so that --help answers at once."""
 
+import json
 import logging
 import re
 import sys
 import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
+from zoneinfo import ZoneInfo
 
 import click
 
 from pipefail_assets.errors import StudyError
 
+if TYPE_CHECKING:
+    from pipefail_assets.study.record import Record
+
 _STUDY = click.argument("study", type=click.Path(file_okay=False, path_type=Path))
+_DISK_IS_FULL = "No space left|not enough space|disk is full|File too large|disk I/O error"
 _FILE = click.Path(path_type=Path)
 
 
@@ -19,12 +30,21 @@ class _Commands(click.Group):
         """Faults that the user can mend get one message, and no traceback."""
         try:
             return super().invoke(ctx)
-        except (StudyError, OSError) as error:
+        except StudyError as error:
             raise click.ClickException(str(error)) from None
         except MemoryError:
             raise click.ClickException(
                 "The memory ran out. Close other programs, or export fewer columns."
             ) from None
+        except Exception as error:
+            # SQLite, DuckDB and Dagster each have their own way of saying so.
+            if re.search(_DISK_IS_FULL, "".join(traceback.format_exception(error))):
+                raise click.ClickException(
+                    "The disk is full, or cannot be written to. Free some space, and run again."
+                ) from None
+            if isinstance(error, OSError):
+                raise click.ClickException(str(error)) from None
+            raise
 
 
 class _Progress(logging.Handler):
@@ -58,14 +78,27 @@ def _year_range(_: click.Context, __: click.Parameter, text: str | None) -> rang
     return years
 
 
-def _run(folder: Path, years: range | None = None, up_to: str | None = None) -> None:
+@contextmanager
+def _changing(folder: Path) -> Iterator["Record"]:
+    from pipefail_assets.study.folder import Study
+    from pipefail_assets.study.record import Record
+    from pipefail_assets.warehouse.lock import run_lock
+
+    study = Study.open(folder)
+    with run_lock(study, logging.getLogger("pipefail.progress").info):
+        yield Record(study)
+
+
+def _run(
+    folder: Path, years: range | None = None, up_to: str | None = None, issue_on: date | None = None
+) -> None:
     from pipefail_assets.study.folder import Study
 
     study = Study.open(folder)
 
     from pipefail_assets.orchestration.launch import run_study
 
-    click.echo(run_study(study, years, up_to))
+    click.echo(run_study(study, years, up_to, issue_on))
 
 
 @main.command()
@@ -147,15 +180,73 @@ def check(study: Path) -> None:
 )
 @click.option("--up-to", metavar="ASSET", help="Stop after this asset, and publish what is built.")
 def run(study: Path, years: range | None, up_to: str | None) -> None:
-    """Rank the pipes, test the ranking on past years, and publish."""
+    """Take in the inbox, rank the pipes, test the ranking, and publish."""
     _run(study, years, up_to)
+
+
+@main.command()
+@_STUDY
+@click.option("--json", "as_json", is_flag=True, help="For other programs.")
+def status(study: Path, as_json: bool) -> None:
+    """Say how fresh the records are, and what is published and held."""
+    from pipefail_assets.report.status import status_lines, status_of
+    from pipefail_assets.study.folder import Study
+
+    found = status_of(Study.open(study))
+    click.echo(json.dumps(found, indent=2) if as_json else "\n".join(status_lines(found)))
+
+
+def _some_text(_: click.Context, __: click.Parameter, text: str) -> str:
+    if not text.strip():
+        raise click.BadParameter("it goes on record, so it cannot be empty")
+    return text.strip()
+
+
+@main.command()
+@_STUDY
+@click.option("--reason", required=True, callback=_some_text, help="Why the change is real.")
+def accept(study: Path, reason: str) -> None:
+    """Let a held forecast through, on record, and publish it."""
+    from pipefail_assets.study.verdicts import Verdicts
+
+    with _changing(study) as record:
+        click.echo("\n  - ".join(["Accepted:", *Verdicts(record).accept(reason).causes]))
+        _run(study)
+
+
+@main.command()
+@_STUDY
+@click.argument("batch")
+@click.option("--reason", default="withdrawn by hand", callback=_some_text, help="Goes on record.")
+@click.option("--undo", is_flag=True, help="Put a withdrawn batch back.")
+def withdraw(study: Path, batch: str, reason: str, undo: bool) -> None:
+    """Take a BATCH out of the study, by number or file name, and run."""
+    from pipefail_assets.study.ledger import Ledger
+
+    with _changing(study) as record:
+        found = Ledger(record).find(batch)
+        Ledger(record).update(found, withdrawn=None if undo else reason)
+        click.echo(
+            f"Batch {found.number}, {found.file_name}, is {'back' if undo else 'withdrawn'}."
+        )
+        _run(study)
+
+
+@main.command()
+@_STUDY
+def issue(study: Path) -> None:
+    """Run, and issue the coming year's forecast, as the schedule does."""
+    from pipefail_assets.study.folder import Study
+
+    today = datetime.now(ZoneInfo(Study.open(study).settings.schedule.time_zone)).date()
+    _run(study, issue_on=today)
 
 
 @main.command()
 @_STUDY
 @click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
 def ui(study: Path, port: int) -> None:
-    """Open Dagster's UI and daemon on 127.0.0.1."""
+    """Open Dagster's UI on 127.0.0.1, with the sensor and schedule on."""
     from pipefail_assets.orchestration.ui import serve
     from pipefail_assets.study.folder import Study
 

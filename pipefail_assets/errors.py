@@ -1,4 +1,4 @@
-"""The one error that users are meant to see."""
+"""The errors that users are meant to see."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,14 @@ from difflib import get_close_matches
 
 class StudyError(Exception):
     """A fault in the user's files, settings or request. Its message says what to do about it."""
+
+
+class Implausible(StudyError):  # noqa: N818
+    """A file that can be read, but whose units or ids cannot be right."""
+
+
+class Held(StudyError):  # noqa: N818
+    """The drift gate has kept a forecast from being published."""
 
 
 def nearest(word: str, valid: Iterable[str]) -> str:

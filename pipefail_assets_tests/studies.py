@@ -1,6 +1,9 @@
 """Building studies for tests, and reading what they published."""
 
 import dataclasses
+import json
+import re
+import sys
 from pathlib import Path
 from textwrap import dedent
 
@@ -12,10 +15,13 @@ from click.testing import CliRunner
 from pipefail_assets.cli import main
 from pipefail_assets.intake.demo_study import create_demo_study
 from pipefail_assets.intake.failures import clean_failures
+from pipefail_assets.intake.inbox import take_in
 from pipefail_assets.intake.pipes import clean_pipes
 from pipefail_assets.orchestration.resource import open_warehouse
 from pipefail_assets.simulation.network import Scenario, simulate
 from pipefail_assets.study.folder import Study
+from pipefail_assets.study.ledger import Ledger
+from pipefail_assets.study.record import Record
 from pipefail_assets.warehouse.past import read_history, read_training_set
 
 ROOT = Path(__file__).parent.parent
@@ -24,6 +30,8 @@ needs_real_data = pytest.mark.skipif(
     not (SHARED / "data").is_dir(), reason="The cities' files are not in ../shared/data"
 )
 
+NO_WAITING = "[inbox]\nsettle_seconds = 0\n"
+PIPEFAIL = [sys.executable, "-c", "from pipefail_assets.cli import main; main()"]
 TOWN = Scenario(pipes=3_000, first_year=2010, last_year=2021, severity=2.5, seed=1)
 PIPES = """
     pipe_id,material,diameter_mm,length_m,install_date
@@ -46,7 +54,7 @@ def written_study(folder, pipes=PIPES, failures=FAILURES, *, of_pipes="", of_fai
     (folder / "pipefail.toml").write_text(
         f'[pipes]\nfile = "pipes.csv"\n{of_pipes}\n'
         f'[failures]\nfile = "failures.csv"\n{of_failures}\n'
-        f"[records]\n{start}\n{more}\n",
+        f"[records]\n{start}\n{more}\n{NO_WAITING}",
         encoding="utf-8",
     )
     return Study.open(folder)
@@ -57,6 +65,8 @@ def simulated_study(folder, scenario=TOWN, **changes):
     network = simulate(scenario)
     changed = {name: change(getattr(network, name)) for name, change in changes.items()}
     create_demo_study(folder, dataclasses.replace(network, **changed))
+    with (folder / "pipefail.toml").open("a") as settings:
+        settings.write(NO_WAITING)
     return Study.open(folder)
 
 
@@ -89,6 +99,25 @@ def started(folder, pipes, failures, *options, **answers):
     return Study.open(folder)
 
 
+def drop(study, name, contents):
+    """Put a table, a text or bytes in the inbox."""
+    path = study.inbox / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    text = contents.to_csv(index=False) if hasattr(contents, "to_csv") else contents
+    path.write_bytes(text if isinstance(text, bytes) else dedent(text).lstrip("\n").encode())
+    return path
+
+
 def intake_of(study):
-    inventories = clean_pipes(study)
-    return inventories, clean_failures(study, inventories)
+    take_in(study)
+    arrivals = Ledger(Record(study)).arrivals()
+    inventories = clean_pipes(study, arrivals)
+    return inventories, clean_failures(study, inventories, arrivals)
+
+
+def status(study):
+    return json.loads(pipefail("status", study.folder, "--json").stdout)
+
+
+def built(result):
+    return set(re.findall(r"Building (.*)", result.stderr))

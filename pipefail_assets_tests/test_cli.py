@@ -64,7 +64,11 @@ PIPES, FAILURES = "made_up_pipes.csv", "made_up_failures.csv"
 @pytest.mark.parametrize(
     ("damage", "arguments", "message"),
     [
-        (lambda study: (study.folder / PIPES).unlink(), [], "There is no file"),
+        (
+            rewrite("pipefail.toml", lambda text: text.replace(PIPES, "m.csv")),
+            [],
+            "There is no file",
+        ),
         (rewrite(PIPES, lambda text: text.replace("length_m", "len")), [], 'no column "length_m"'),
         (rewrite(FAILURES, lambda text: ""), [], "is empty"),
         (rewrite(FAILURES, lambda text: text.replace(",P0", ",Q0")), [], "no usable failure"),

@@ -5,7 +5,7 @@ sources:
     schema: main
     tables:
       - name: pipes
-      - name: inventories
+      - name: year_inventories
       - name: failures
       - name: charges
       - name: record_period

@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from pipefail_assets.intake.pipes import FORMER_ID, LATER_ID
+from pipefail_assets.intake.other_ids import FORMER_ID, LATER_ID
+from pipefail_assets.intake.sheet import UNLISTED
 from pipefail_assets.network.imputation import IMPUTED
 from pipefail_assets.network.matching import distances, match_by_place
 
 BY_ID, BY_PLACE = "id", "place"
-UNLISTED = "names a pipe that is not listed"
 NO_PIPE = "names no pipe"
+PILED = "lies on a point that many failures share"
+_PILE = 25  # a geocoder puts every address that it cannot find on one point
 REPEAT = "repeats a pipe and day"
 _OF_A_PIPE = ["install_date", "laid_by", "retired_date", "length_m", "x", "y", "line"]
 _RETIRED_PART_YIELDS_M = 1.0  # it has the whole of its parent's line
@@ -31,11 +33,14 @@ def charge(
     pipes = pipes.assign(**recorded, abandoned=False).set_index("pipe_key")
     is_named = log["pipe_id"].notna()
     placeable = log[~is_named & log["x"].notna() & bool(pipes["x"].count())]
+    is_piled = placeable.groupby(["x", "y"])["x"].transform("size") >= _PILE
+    piled, placeable = placeable.index[is_piled], placeable[~is_piled]
     found = [_by_id(log[is_named], pipes, other_ids[other_ids["pipe_key"].isin(pipes.index)])]
     if len(placeable):
         found.append(_by_place(placeable, pipes, abandoned, within_m))
     charges = pd.concat(found).reindex(index=log.index).astype({"pipe_key": "Int32"})
     charged = charges["pipe_key"].notna()
+    charges["reason"] = charges["reason"].mask(charges.index.isin(piled), PILED)
     charges["reason"] = charges["reason"].mask(~charged & charges["reason"].isna(), NO_PIPE)
 
     # A row that names its pipe stands before one that was placed on it.

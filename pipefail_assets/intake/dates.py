@@ -10,7 +10,9 @@ import pandas as pd
 from pipefail_assets.intake.spelling import plain_characters, without_accents
 from pipefail_assets.study.settings import DateOrder
 
-_TIME_OF_DAY = r"(?i)(?:T|,?\s+)\d{1,2}[:h]\d{2}.*$"
+_TIME_OF_DAY = (
+    r"(?i)(?:(?:T|:|,?\s+(?:à |a las |um |at )?)\d{1,2}[:h]\d{2}|[\s-]\d\d\.\d\d\.\d\d(?:\D|$)).*$"
+)
 _ZONED_TIME = r"(?i)[T\s](\d{1,2}):(\d\d)[:.,\d]*\s*(?:Z|UTC|GMT|([+-])(\d\d):?(\d\d)?)$"
 # How each month's name starts in English, French, German and Spanish.
 _MONTHS = (
@@ -21,6 +23,7 @@ _NO_DATE = r"[0\s./-]+"
 _NUMBER = r"(-?\d+)(?:[.,]0*)?|(\d{5})[.,]\d+"
 _YEAR_ALONE = r"\d{4}(?:[.,]0*)?"
 _MONTH_ALONE = r"\D*\d{4}\D*|\d{4}\D\d\d?|\d\d?\D\d{4}"
+_DATE_IN_A_NAME = r"(?<!\d)((?:19|20)\d\d)[-_.]?(0[1-9]|1[0-2])(?:[-_.]?([0-3]\d))?(?!\d)"
 _EXCEL_DAY_ZERO = date(1899, 12, 30)
 _UNIX_DAY_ZERO = date(1970, 1, 1)
 _MINUTES_A_DAY = 1440
@@ -35,6 +38,7 @@ class DateColumn:
     def __init__(self, text: pd.Series) -> None:
         self._text = plain_characters(text)
         days = self._text.str.replace(_TIME_OF_DAY, "", regex=True)
+        days = _with_whole_years(days)
         self._days = days.mask(days.str.fullmatch(_NO_DATE, na=False))
         spellings = self._days.dropna().unique().tolist()
         numbers = {s: int(m[1] or m[2]) for s in spellings if (m := re.fullmatch(_NUMBER, s))}
@@ -78,6 +82,15 @@ class DateColumn:
         """Those values whose year, as it was completed, lies in this range."""
         within = self._readings.max(axis="columns").dt.year.between(first, last)
         return self._rows(within & ~self._readings.index.str.contains(r"\d{4}"))
+
+    def half_converted(self) -> pd.Series:
+        """The real dates, if they all have a day up to 12 and the rest, left as text, do not."""
+        days = self._readings["day_first"].fillna(self._readings["month_first"]).dt.day.dropna()
+        real = days[days.index.str.match(r"\d{4}-\d\d-\d\d")]
+        text = days[days.index.str.fullmatch(r"\d\d?\D\d\d?\D\d+")]
+        unread = self._readings.loc[text.index].isna().any(axis="columns")
+        found = len(text) >= 10 and unread.all() and real.nunique() >= 6 and real.max() <= 12
+        return self._rows((real > 0) & bool(found))
 
     def eastern_midnights(self) -> pd.Series:
         """The values, if they are local midnights that UTC has moved into the day before."""
@@ -125,6 +138,30 @@ class DateColumn:
 
     def _rows(self, chosen: pd.Series) -> pd.Series:
         return self._days[self._days.isin(chosen.index[chosen])]
+
+
+def _with_whole_years(days: pd.Series) -> pd.Series:
+    """00.00.1955 is a year, and 195506 a month. 2002-03 is one too, but among fiscal years."""
+    spellings = pd.Series(days.dropna().unique(), dtype="str")
+    pairs = spellings[spellings.str.fullmatch(r"\d{4}[-/]\d\d")]
+    is_fiscal = (
+        len(pairs) > 1
+        and ((pairs.str[:4].astype(int) + 1) % 100 == pairs.str[5:].astype(int)).all()
+    )
+    plain = spellings.str.replace(r"^(?:00\D){1,2}((?:\d\d\D)?[12]\d{3})$", r"\1", regex=True)
+    plain = plain.str.replace(r"^([12]\d{3}(?:\D\d\d)??)(?:\D00){1,2}$", r"\1", regex=True)
+    plain = plain.str.replace(r"^((?:18|19|20)\d\d)(0[1-9]|1[0-2])$", r"\1-\2", regex=True)
+    plain = plain.mask(spellings.isin(pairs) & bool(is_fiscal), spellings.str[:4])
+    changed = plain[plain != spellings].set_axis(pd.Index(spellings[plain != spellings]))
+    return days.map(changed).fillna(days).astype("str") if len(changed) else days
+
+
+def date_in_name(name: str) -> date | None:
+    """Such as 2024-11-30 or 20241130. A month counts as its last day, or as today."""
+    match = re.search(_DATE_IN_A_NAME, name)
+    column = DateColumn(pd.Series([match and "-".join(filter(None, match.groups()))], dtype="str"))
+    last = column.last_days(column.values("day_first")).iloc[0]
+    return None if pd.isna(last) else min(last.date(), date.today())
 
 
 def _number_reader(numbers: list[int]) -> tuple[Callable[[int], date | None], int]:

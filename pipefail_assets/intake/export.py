@@ -8,10 +8,12 @@ import pandas as pd
 import pyproj
 import shapely
 
-from pipefail_assets.errors import StudyError
+from pipefail_assets.errors import Implausible, StudyError
 from pipefail_assets.intake.pipe_fields import read_pipe_fields
 from pipefail_assets.intake.places import IMPOSSIBLE_PLACE, in_metres, straight_only, usable
 from pipefail_assets.intake.sheet import Sheet
+from pipefail_assets.network.matching import SAME_TRENCH_M
+from pipefail_assets.network.nearby import nearest_pairs
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.settings import Export
 
@@ -19,6 +21,7 @@ _POSSIBLE = {"diameter_mm": (10, 5_000), "length_m": (1e-9, 100_000)}
 _EARLIEST_PIPE = pd.Timestamp("1700-01-01")
 _YEARS_PLANNED_AHEAD = 10
 _PIPES_THAT_EXPOSE_A_PLACEHOLDER = 10
+_NEVER = "2200-01-01"
 _SPREADSHEET_ZERO = pd.Timestamp("1899-12-30")
 _LENGTH_OVER_LINE = (0.6, 1.7)  # Web Mercator stretches lengths by less, in most towns
 
@@ -34,7 +37,9 @@ class CleanExport:
     crs: pyproj.CRS | None
 
 
-def clean_export(study: Study, source: Export, plane: pyproj.CRS | None = None) -> CleanExport:
+def clean_export(
+    study: Study, source: Export, plane: pyproj.CRS | None, label: object
+) -> CleanExport:
     """Places are brought to the given plane, or else to the network's own."""
     fields = read_pipe_fields(study, source)
     sheet, pipes = fields.sheet, fields.pipes
@@ -51,19 +56,54 @@ def clean_export(study: Study, source: Export, plane: pyproj.CRS | None = None) 
         sheet.set_aside(is_abandoned & (fields.abandoned_by == reason), reason)
     if not sheet.in_use.any():
         raise StudyError(f"{sheet.name} has no usable pipe ({sheet.reasons()}).")
-    abandoned, pipes = pipes[is_abandoned & places.placed], pipes[sheet.in_use]
+    abandoned, pipes = pipes[is_abandoned], _with_parts_joined(pipes[sheet.in_use], sheet)
 
     measured_m = pd.Series(shapely.length(pipes["line"].to_numpy()), pipes.index)
     _refuse_lengths_unlike_the_lines(pipes["length_m"], measured_m, sheet)
     pipes = _without_repeats(_without_impossible_values(pipes, measured_m, sheet), sheet)
+    follows = _follow_abandoned_pipes(pipes[pipes["install_date"].isna()], abandoned)
+    sheet.note(follows, "takes no failure, as it replaced an abandoned pipe on an unknown day")
+    pipes.loc[follows.index[follows], "laid_by"] = pd.Timestamp(source.export_date or _NEVER)
 
-    day = None if source is study.settings.pipes else source.export_date
-    accounts = [sheet.account("earlier pipes" if day else "pipes", source.columns.pipe_id, day)]
+    accounts = [sheet.account("pipes", source.columns.pipe_id, label)]
     for side, join in zip(fields.side_sheets, source.joins, strict=True):
-        if not (day and join in study.settings.pipes.joins):
-            accounts.append(side.account("side table", join.key, day))
+        if source is study.settings.pipes or join not in study.settings.pipes.joins:
+            accounts.append(side.account("side table", join.key, label))
     account = pd.concat(accounts, ignore_index=True)
-    return CleanExport(sheet.name, pipes, abandoned, account, fields.places.crs, places.crs)
+    return CleanExport(
+        sheet.name, pipes, abandoned.dropna(subset="x"), account, fields.places.crs, places.crs
+    )
+
+
+def _with_parts_joined(pipes: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
+    """A GIS may explode a multi-line into rows that are alike in all but their lines."""
+    keys = ["pipe_id", "material", "diameter_mm", "install_date", "retired_date"]
+    rows = pipes[pipes["pipe_id"].duplicated(keep=False) & pipes["line"].notna()]
+    rows = rows.sort_values(["x", "y"]).drop_duplicates([*keys, "x", "y"])
+    rows = rows[rows.duplicated(keys, keep=False)]
+    if rows.empty:
+        return pipes
+    groups = rows.groupby(keys, dropna=False, sort=False)
+    lines, part_of = shapely.get_parts(rows["line"].to_numpy(), return_index=True)
+    owners = groups.ngroup().to_numpy()[part_of]
+    order = np.argsort(owners, kind="stable")
+    whole = groups.head(1).assign(
+        line=shapely.multilinestrings(lines[order], indices=owners[order])
+    )
+    # Each row has either its own length or, once more, the whole's.
+    summed, longest = (groups["length_m"].transform(how)[whole.index] for how in ("sum", "max"))
+    measured_m = shapely.length(whole["line"].to_numpy())
+    whole["length_m"] = summed.where(
+        (summed - measured_m).abs() < (longest - measured_m).abs(), longest
+    )
+    sheet.note(pd.Series(True, rows.index), "one of several parts of its pipe")
+    return pd.concat([pipes.drop(rows.index), whole])
+
+
+def _follow_abandoned_pipes(undated: pd.DataFrame, abandoned: pd.DataFrame) -> pd.Series:
+    pairs = nearest_pairs(undated, abandoned, 1)
+    on_its_place = undated.index.isin(pairs["row"][pairs["distance"] <= SAME_TRENCH_M])
+    return undated["pipe_id"].isin(abandoned["pipe_id"]) | on_its_place
 
 
 def _refuse_lengths_unlike_the_lines(
@@ -71,7 +111,7 @@ def _refuse_lengths_unlike_the_lines(
 ) -> None:
     ratios = (length_m / measured_m)[(length_m > 0) & (measured_m > 0)]
     if len(ratios) and not _LENGTH_OVER_LINE[0] < ratios.median() < _LENGTH_OVER_LINE[1]:
-        raise StudyError(
+        raise Implausible(
             f"The lengths in {sheet.name} are {ratios.median():.3g} times those of its lines. "
             'Check length_unit and crs in pipefail.toml, or set length = "" to measure the lines.'
         )
@@ -109,9 +149,10 @@ def _refuse_a_wrong_unit(values: pd.Series, possible: pd.Series, sheet: Sheet) -
     """Zero and below say nothing of the unit: they stand for unknown in any."""
     wrong, name = values[(values > 0) & ~possible], str(values.name)
     if len(wrong) > possible.sum():
-        raise StudyError(
+        raise Implausible(
             f"{sheet.name}: most values of {name} are impossible, such as {wrong.iloc[0]:g} in row "
-            f"{wrong.index[0]}. Check {name.partition('_')[0]}_unit in pipefail.toml."
+            f"{wrong.index[0]}. They are in another unit{', such as inches' * (name == 'diameter_mm')}. "
+            f"Check {name.partition('_')[0]}_unit in pipefail.toml."
         )
 
 
@@ -132,7 +173,7 @@ def _without_repeats(pipes: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
     laid = rows["install_date"].fillna(rows.groupby("pipe_id")["retired_date"].shift())
     # The old pipe often serves a little longer, but no 1 January may find both under one id.
     handover = laid.groupby(rows["pipe_id"]).shift(-1) + pd.offsets.YearEnd(0)
-    pipes = pipes.loc[sheet.in_use]
+    pipes = pipes.loc[sheet.in_use[pipes.index]]
     pipes.loc[rows.index, "install_date"] = laid
     pipes.loc[rows.index, "laid_by"] = rows["laid_by"].fillna(laid)
     retired = rows["retired_date"]

@@ -1,23 +1,20 @@
-"""Cleaning the failure log."""
+"""The failure log, cleaned and charged to the pipes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pandas as pd
 import pyproj
 
-from pipefail_assets.errors import StudyError
 from pipefail_assets.intake.charging import NO_PIPE, REPEAT, charge
-from pipefail_assets.intake.log_places import Network, onto_network
-from pipefail_assets.intake.materials import read_materials
+from pipefail_assets.intake.log_merge import merged_log, require_a_failure
+from pipefail_assets.intake.log_places import Network
 from pipefail_assets.intake.pipes import Inventories
-from pipefail_assets.intake.places import IMPOSSIBLE_PLACE, places_in_file, stated_crs, usable
-from pipefail_assets.intake.record_period import last_plausible_day
-from pipefail_assets.intake.sheet import Sheet
-from pipefail_assets.intake.spelling import listed_spelling, own_ids, plain_label
-from pipefail_assets.network.coordinates import Places
+from pipefail_assets.intake.places import IMPOSSIBLE_PLACE
+from pipefail_assets.intake.spelling import listed_spelling, plain_label
 from pipefail_assets.study.folder import Study
+from pipefail_assets.study.ledger import NO_ARRIVALS, Arrivals, Faults
 from pipefail_assets.study.period import Period
-from pipefail_assets.study.settings import MILLIMETRES, Records
+from pipefail_assets.warehouse.tables import INPUT_ROWS
 
 
 @dataclass(frozen=True)
@@ -30,20 +27,19 @@ class FailureLog:
     period: Period
     account: pd.DataFrame
     misplaced: str | None
-    """Why the log's coordinates were not used, where no failure needed them."""
+    faults: Faults
 
 
-def clean_failures(study: Study, inventories: Inventories) -> FailureLog:
-    source, pipes = study.settings.failures, inventories.pipes
-    sheet = Sheet.read(study.path_of(source), source, source.columns.headers())
-    log, places = _read_fields(sheet, study)
-    period = _keep_recorded_days(log, sheet, study.settings.records)
-    log, misplaced = _placed(log, places, sheet, source.crs, inventories)
-
+def clean_failures(
+    study: Study, inventories: Inventories, arrivals: Arrivals = NO_ARRIVALS
+) -> FailureLog:
+    pipes, within_m = inventories.pipes, study.settings.failures.match_within_m
+    merged = merged_log(study, arrivals, _network(inventories))
+    log = merged.rows[merged.rows["reason"].isna()].drop(columns="reason")
     listed = listed_spelling(log["pipe_id"], pipes["pipe_id"])
     log["pipe_id"] = listed.fillna(plain_label(log["pipe_id"]))
     identity = ["failure_date", "pipe_id", "failure_id", "x", "y"]
-    log = log[sheet.in_use].sort_values(identity)
+    log = log.sort_values(identity)
     same_day = log.duplicated(identity[:2]) & log["pipe_id"].notna()
     # Two rows that hold nothing but a date, or a pipe and a year, may well be two failures.
     repeats = same_day | (log.duplicated(identity) & (log[identity].count(axis="columns") > 1))
@@ -52,93 +48,38 @@ def clean_failures(study: Study, inventories: Inventories) -> FailureLog:
     charges = []
     for number, inventory in pipes.groupby("inventory"):
         abandoned = inventories.abandoned[inventories.abandoned["inventory"] == number]
-        found = charge(log, inventory, abandoned, inventories.other_ids, source.match_within_m)
+        found = charge(log, inventory, abandoned, inventories.other_ids, within_m)
         charged = found["pipe_key"].notna() & ~repeats
-        charges.append(found[["pipe_key"]].join(log["failure_date"])[charged])
-    lost_its_place = (found["reason"] == NO_PIPE) & (places.placed & log["x"].isna())
-    reasons = found["reason"].mask(lost_its_place, IMPOSSIBLE_PLACE)
+        charges.append(
+            found[["pipe_key"]].join(log["failure_date"])[charged].assign(inventory=number)
+        )
+    reasons = found["reason"].mask(
+        log["lost_its_place"] & (found["reason"] == NO_PIPE), IMPOSSIBLE_PLACE
+    )
     reasons = reasons.mask(repeats & reasons.isna(), REPEAT)
-    for reason in reasons.dropna().unique():
-        sheet.set_aside(reasons == reason, reason)
-    _require_a_failure(sheet)
+
+    account = merged.rows[INPUT_ROWS.columns].assign(reason=merged.rows["reason"].fillna(reasons))
+    account["used"] = account["reason"].isna()
+    account["note"] = account["note"].where(account["used"])
+    example = (
+        f" Its ids are like {log['pipe_id'].max()}, and the pipes' like {pipes['pipe_id'].max()}."
+    )
+    require_a_failure(account, merged.names, example * bool(log["pipe_id"].count()))
 
     named = pipes.set_index("pipe_key")["pipe_id"].reindex(found["pipe_key"]).set_axis(log.index)
     failures = log.join(found).assign(
-        row_number=log.index, pipe_id=named.fillna(log["pipe_id"]), not_charged_because=reasons
+        pipe_id=named.fillna(log["pipe_id"]), not_charged_because=reasons
     )
-    account = sheet.account("failures", source.columns.failure_id or source.columns.pipe_id)
     real = failures[~repeats & (reasons != REPEAT)]
-    return FailureLog(real, pd.concat(charges), period, account, misplaced)
-
-
-def _read_fields(sheet: Sheet, study: Study) -> tuple[pd.DataFrame, Places]:
-    source = study.settings.failures
-    columns = source.columns
-    days = sheet.dates([columns.failure_date], of_pipes=False)[columns.failure_date]
-    sheet.set_aside(sheet.text(columns.failure_date).isna(), "no date")
-    sheet.set_aside(days.first.isna(), "unreadable date")
-    sizes = {columns.diameter: source.diameter_unit} if columns.diameter else {}
-    numbers = sheet.numbers({**dict.fromkeys([*columns.x, *columns.y]), **sizes})
-    codes = plain_label(sheet.text(columns.material))
-    log = pd.DataFrame(
-        {
-            "failure_id": own_ids(sheet.text(columns.failure_id)),
-            "pipe_id": sheet.text(columns.pipe_id),
-            "failure_date": days.first,
-            "date_is_partial": days.last > days.first,
-            "material": read_materials(codes, source.language, study.settings.materials)[
-                "material"
-            ],
-            "diameter_mm": float("nan"),
-            "install_year": float("nan"),
-        }
+    return FailureLog(
+        real, pd.concat(charges), merged.period, account, merged.misplaced, merged.faults
     )
-    if columns.diameter:
-        sizes_mm = numbers[columns.diameter] * MILLIMETRES[source.diameter_unit]
-        log["diameter_mm"] = sizes_mm.where(sizes_mm > 0)
-    if columns.install_date:
-        laid = sheet.dates([columns.install_date], of_pipes=True)[columns.install_date]
-        log["install_year"] = laid.first.dt.year
-    return log, places_in_file(sheet.table, numbers, columns)
 
 
-def _keep_recorded_days(log: pd.DataFrame, sheet: Sheet, records: Records) -> Period:
-    days = log["failure_date"]
-    sheet.set_aside(days < pd.Timestamp(records.start), "before the records start")
-    sheet.set_aside(days > pd.Timestamp.today(), "dated in the future")
-    _require_a_failure(sheet)
-    end = records.end or last_plausible_day(days[sheet.in_use])
-    if not records.end and log["date_is_partial"][days.dt.year == end.year].all():
-        raise StudyError(
-            f"{sheet.name} dates its last failures by year or month alone, so it does not show "
-            "when the records end. Set end under [records] in pipefail.toml."
-        )
-    sheet.set_aside(days > pd.Timestamp(end), "after the records end")
-    _require_a_failure(sheet)
-    return Period(records.start, end)
-
-
-def _placed(
-    log: pd.DataFrame, places: Places, sheet: Sheet, crs: str | None, inventories: Inventories
-) -> tuple[pd.DataFrame, str | None]:
-    """A log that has no CRS has the pipes'."""
+def _network(inventories: Inventories) -> Network:
+    """`file_crs` is that of the earliest export with one, which no later export can change."""
     plane, file_crs = (
-        pyproj.CRS(known.iloc[-1]) if len(known := inventories.exports[name].dropna()) else None
+        pyproj.CRS(known.iloc[0]) if len(known := inventories.exports[name].dropna()) else None
         for name in ("crs", "file_crs")
     )
-    network = Network(inventories.pipes[["x", "y", "length_m"]], plane, file_crs)
-    given = replace(usable(places, sheet), crs=stated_crs(crs, places.crs or file_crs, sheet.name))
-    try:
-        on_plane, on_earth = onto_network(given, sheet.name, network)
-    except StudyError as error:
-        if (given.placed & log["pipe_id"].isna()).any() and network.pipes["x"].count():
-            raise
-        nowhere = float("nan")
-        return log.assign(x=nowhere, y=nowhere, longitude=nowhere, latitude=nowhere), str(error)
-    sheet.note(places.placed & ~on_plane.placed, IMPOSSIBLE_PLACE)
-    return log.assign(x=on_plane.x, y=on_plane.y).join(on_earth.on_earth()), None
-
-
-def _require_a_failure(sheet: Sheet) -> None:
-    if not sheet.in_use.any():
-        raise StudyError(f"{sheet.name} has no usable failure ({sheet.reasons()}).")
+    return Network(inventories.pipes[["x", "y", "length_m"]], plane, file_crs)

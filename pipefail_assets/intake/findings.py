@@ -7,7 +7,7 @@ from typing import TypeVar
 import pandas as pd
 
 from pipefail_assets.evaluation.hindsight import written_after_failures
-from pipefail_assets.intake.charging import BY_PLACE
+from pipefail_assets.intake.charging import BY_PLACE, PILED
 from pipefail_assets.intake.failures import FailureLog
 from pipefail_assets.intake.materials import VOCABULARY
 from pipefail_assets.intake.pipes import CleanPipes, Inventories
@@ -22,7 +22,7 @@ from pipefail_assets.warehouse.past import wide_attributes
 
 NO_FAULT_OF_THE_ROW = (
     f"{FILTERED} .*|(before|after) the records (start|end)|no pipe refers to it|predates .*"
-    "|repeats the header|a total or .*|lies on an abandoned pipe"
+    "|superseded .*|not in a later .*|repeats the header|a total or .*|lies on an abandoned pipe"
 )
 """Reasons for setting a row aside that leave nothing to fix at the source."""
 _MOST_IMPUTED, _MOST_VANISHED, _LEAST_CHARGED, _MOST_DOUBTFUL = 0.2, 0.2, 0.5, 0.33
@@ -139,8 +139,13 @@ def failures_are_placed(charged: ChargedLog) -> Verdict:
     if log.misplaced:
         return False, f"{log.misplaced} Until then their places are not used."
     passed, message = _places(log.failures, log.account, "failure")
+    if piled := (log.account["reason"] == PILED).sum():
+        return False, f"{message} {piled:,} share one point or a few, as unfound addresses do."
     if (apart := log.failures["match_distance_m"].median()) > _USUAL_DISTANCE_M:
-        return False, f"{message} They lie about {apart:,.0f} m from their pipes: check the crs."
+        return (
+            False,
+            f"{message} They lie about {apart:,.0f} m from their pipes: check the crs and the id column.",
+        )
     return passed, message
 
 

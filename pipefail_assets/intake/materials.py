@@ -13,20 +13,20 @@ from pipefail_assets.study.settings import Materials
 # every language.
 _NAMES = {
     "CI": "(gr[ae]y|spun|pit|sand|(un)?lined)*castiron(spun|pit|cast|(un)?lined)*|gr[ae]yiron"
-    "|spuniron|fontegrise|grauguss|fundiciongris",
-    "DI": "di[123]|ductile((cast)?iron)?((cement|un)?lined)?|fonteductile|(duktil(e[rs])?|spharo)"
+    "|spuniron|fonte(grise)?|(grau)?guss(eisen)?|fundicion(gris)?|hierrofundido",
+    "DI": "di[123]|((cement|un)?lined)?ductile((cast)?iron)?((cement|un)?lined)?|fonteductile|(duktil(e[rs])?|spharo)"
     "(guss(eisen)?)?|(fundicion|hierro)(ductil|nodular)",
     "ST": "(mild|carbon|welded)?steel|acier|stahl|acero",
-    "GALV": "galv|galvani[sz]ed(steel|iron)?|(acier|fer)galvanise|verzinkterstahl|stahlverzinkt"
+    "GALV": "galv(steel|iron)?|galvani[sz]ed(steel|iron)?|(acier|fer)galvanise|verzinkterstahl|stahlverzinkt"
     "|(acero|hierro)galvanizado",
     "AC": "asbestos(cement|concrete)?|transite|eternit|amiante(ciment)?|fibrociment"
     "|(asbest|faser)zement|fibrocemento|(amianto|asbesto)cemento|uralita",
     "CONC": "(reinforced|prestressed)*concrete(cylinder|pressure)*|beton(arme|ametole)?"
     "|(stahl|spann)beton|hormigon(armado)?",
-    "PVC": "u?pvcu?|polyvinyl(chloride?)?|polychloruredevinyle|policlorurodevinilo",
+    "PVC": "u?pvcu?|c90[05]|pvcc90[05]|polyvinyl(chloride?)?|polychloruredevinyle|policlorurodevinilo",
     "PVCO": "pvco|m?opvc|pvcbo|pvc(bi)?orient(e|ed|ado)",
-    "PE": "([hml]dpe|pe([hml]d|[ab]d)?)(50|63|80|100(rc)?)?"
-    "|((high|medium|low)density)?pol[yi](eth?|ath)[yi]len[eo]?(hautedensite|dealtadensidad)?",
+    "PE": "([hml]dpe|hppe|pe([hml]d|[ab]d)?)(50|63|80|100(rc)?)?"
+    "|((high|medium|low)density)?pol[yi](eth?|ath)[yi]len[eo]?(hautedensite|(de)?(alta|baja)densidad)?",
     "PP": "pol[yi]prop[yi]len[eo]?",
     "POLYB": "pol[yi]but[yi]len[eo]?|polybuten",
     "GRP": "fib(er|re)glass|glassreinforcedplastic",
@@ -36,8 +36,8 @@ _NAMES = {
 # Short codes collide: AC is asbestos cement in English and steel in Spanish.
 _CODES = {
     "en": {
-        "CI": "cas|cicl|si|sci",
-        "DI": "dip|dicl",
+        "CI": "cas|cip|clci|cicl|si|sci",
+        "DI": "dip|cldi|dicl",
         "ST": "stl|ms",
         "GALV": "gi|gs",
         "AC": "acp",
@@ -90,7 +90,8 @@ VOCABULARY = tuple(_NAMES)
 
 
 def known_material(code: str, language: str) -> str | None:
-    word = re.sub("(?<=...)pipe$", "", plain_word(code))
+    named = re.sub(r"(?<=\w{3})\s*\([A-Za-z]+\)$", "", code)  # such as Cast Iron (CI)
+    word = re.sub("(?<=...)pipe$", "", plain_word(named))
     for patterns in (_CODES[language], _NAMES):
         for material, pattern in patterns.items():
             if re.fullmatch(pattern, word):

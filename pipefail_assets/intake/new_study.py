@@ -2,13 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from datetime import date
 from pathlib import Path
 
-import pandas as pd
-
 from pipefail_assets.errors import StudyError
-from pipefail_assets.intake.dates import DateColumn
+from pipefail_assets.intake.dates import DateColumn, date_in_name
 from pipefail_assets.intake.proposal import filters, hindsight
 from pipefail_assets.intake.proposal.draft import Choice, Draft, quoted
 from pipefail_assets.intake.proposal.headers import FAILURE_HEADERS, PIPE_HEADERS
@@ -24,7 +21,6 @@ from pipefail_assets.study.period import Period
 from pipefail_assets.study.settings import Columns, FailureColumns, PipeColumns, Source
 
 Choices = dict[str, Choice]
-_DATE_IN_A_NAME = r"(?<!\d)((?:19|20)\d\d)[-_.]?(0[1-9]|1[0-2])(?:[-_.]?([0-3]\d))?(?!\d)"
 
 
 def create_study(
@@ -79,20 +75,19 @@ def create_study(
     else:
         draft.hint(f"end = 2024-12-31  # {meaning}")
 
-    folder.mkdir(parents=True, exist_ok=True)
+    draft.lines.append("")
+    draft.hint(
+        "[schedule]", 'day = "12-15"  # when the yearly forecast is issued', 'time_zone = "UTC"'
+    )
+
+    (folder / "inbox").mkdir(parents=True, exist_ok=True)
     settings_file.write_text("\n".join(draft.lines) + "\n", encoding="utf-8")
     return draft
 
 
 def _latest_first(paths: Sequence[Path]) -> list[tuple[Path, Choice]]:
     """With the date in each file's or folder's name. Without, the last one given is the latest."""
-    days = []
-    for path in paths:
-        match = re.search(_DATE_IN_A_NAME, f"{path.name} {path.resolve().parent.name}")
-        text = pd.Series(["-".join(filter(None, match.groups())) if match else None], dtype="str")
-        column = DateColumn(text)
-        last = column.last_days(column.values("day_first")).iloc[0]
-        days.append(None if pd.isna(last) else min(last.date(), date.today()))
+    days = [date_in_name(f"{path.name} {path.resolve().parent.name}") for path in paths]
     if None in days or len({*days}) < len(days):
         question = "the day of this export, such as 2024-11-30; [pipes] must be the latest"
         return [(path, Choice(None, question)) for path in reversed(paths)]
@@ -224,7 +219,10 @@ def _describe_columns(
             )
         elif spec.default:
             may_lack = name not in ("pipe_id", "failure_date")
-            draft.set(name, None, f"{which}?" + ' "" if none does' * may_lack)
+            by_place = ' To match by place, "", and name x and y' * (
+                fields is FailureColumns and name == "pipe_id"
+            )
+            draft.set(name, None, f"{which}?{by_place}" + ' "" if none does' * may_lack)
         elif draft.section != "pipes.earlier.columns":
             draft.hint(f'{name} = ""')
     if unused := [header for header in found.headers if header not in found.columns.values()]:

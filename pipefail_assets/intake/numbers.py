@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pipefail_assets.intake.spelling import plain_characters
-from pipefail_assets.study.settings import DecimalMark
+from pipefail_assets.study.settings import METRES, MILLIMETRES, MIXED, DecimalMark
 
 _GROUPING = "[ '\u2019]"
 # 1,234 is either a little over one or over a thousand.
@@ -20,6 +20,8 @@ UNIT_MARKS = {
     "ft": "(?:'|ft\\.?|feet)$",
     "mi": "(?:mi|miles?)$",
 }
+_MILLIMETRES = {unit: 1000 * metres for unit, metres in METRES.items()} | MILLIMETRES
+_LARGE_INCHES = (21, 24, 27, 30, 33, 36, 42, 48)
 
 
 def _pattern(decimal: DecimalMark) -> str:
@@ -28,12 +30,23 @@ def _pattern(decimal: DecimalMark) -> str:
     return rf"[+-]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?"
 
 
-def bare_numbers(text: pd.Series, unit: str | None = None) -> pd.Series:
-    """The text without spaces between digits, and without the column's own unit around them."""
+def bare_numbers(text: pd.Series, with_units: bool = False) -> pd.Series:
+    """The text without spaces between digits and, if it may have one, without its unit."""
     bare = plain_characters(text)
-    if unit:
-        bare = bare.str.lower().str.replace(UNIT_MARKS[unit], "", regex=True)
+    if with_units:
+        bare = bare.str.lower().str.replace("|".join(UNIT_MARKS.values()), "", regex=True)
     return bare.str.replace(_GROUPING, "", regex=True)
+
+
+def in_unit(values: pd.Series, text: pd.Series, unit: str) -> pd.Series:
+    """A value that states another unit than its column's is converted."""
+    sizes = pd.Series(_MILLIMETRES[unit], values.index)
+    if unit == MIXED:
+        sizes = sizes.mask((values <= 18) | values.isin(_LARGE_INCHES), _MILLIMETRES["in"])
+    marked = plain_characters(text[text.str.contains(r"[^\d.,\s]", na=False)]).str.lower()
+    for name in sorted(UNIT_MARKS, key=lambda name: name not in ("m", "ft")):  # mm ends in m too
+        sizes.loc[marked.index[marked.str.contains(UNIT_MARKS[name])]] = _MILLIMETRES[name]
+    return values * (sizes / _MILLIMETRES[unit])
 
 
 def decimal_evidence(columns: Iterable[pd.Series]) -> dict[DecimalMark, pd.Series]:

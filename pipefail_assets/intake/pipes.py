@@ -1,6 +1,7 @@
 """The inventories: for each export, the network and its past as they were known on that day."""
 
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,15 +10,16 @@ import shapely
 from pipefail_assets.errors import StudyError
 from pipefail_assets.intake.export import CleanExport, clean_export
 from pipefail_assets.intake.gaps import with_gaps_filled
+from pipefail_assets.intake.other_ids import other_ids
 from pipefail_assets.intake.pipe_fields import FEATURE
 from pipefail_assets.intake.spelling import plain_word
 from pipefail_assets.intake.succession import succeed
+from pipefail_assets.intake.works import account_of, after_works, read_works
 from pipefail_assets.network.imputation import pipe_ends
 from pipefail_assets.study.folder import Study
-
-FORMER_ID, LATER_ID = "former id", "later id"
-_NO_NAMES = pd.DataFrame({"pipe_key": [0], "pipe_id": "", "until": pd.NaT}).iloc[:0]
-_NO_NAMES = _NO_NAMES.astype({"until": "datetime64[s]"})
+from pipefail_assets.study.ledger import NO_ARRIVALS, PIPES, Arrivals, Batch, Faults
+from pipefail_assets.study.settings import Export
+from pipefail_assets.warehouse.tables import PIPE_CHANGES
 
 
 @dataclass(frozen=True)
@@ -39,64 +41,121 @@ class Inventories:
 class CleanPipes(Inventories):
     changes: pd.DataFrame
     account: pd.DataFrame
+    faults: Faults
 
 
-def clean_pipes(study: Study) -> CleanPipes:
-    exports, inventories, links, changes, abandoned, accounts = [], [], [], [], [], []
-    known = previous = previous_day = None
-    for number, source in enumerate(study.settings.pipes.exports):
-        export = _read(study, number, previous)
-        day = pd.Timestamp(source.export_date or pd.NaT)
-        if known is None or previous_day is None:
-            known = _keyed(export.pipes.assign(original_length_m=export.pipes["length_m"]), 0)
-        else:
-            step = succeed(known.reset_index(drop=True), export, previous_day, day)
-            old_keys, known = (
-                known["pipe_key"].to_numpy(),
-                _keyed(step.pipes, sum(map(len, inventories))),
+class _Dated(NamedTuple):
+    day: pd.Timestamp
+    source: Export
+    batch: Batch | None
+
+
+def clean_pipes(study: Study, arrivals: Arrivals = NO_ARRIVALS) -> CleanPipes:
+    works = read_works(study, arrivals)
+    exports: list[dict[str, Any]] = []
+    inventories: list[pd.DataFrame] = []
+    links, changes, abandoned, accounts, faults = [], [], [], [], dict(works.faults)
+    known = placed = None
+    for day, source, batch in _in_order(study, arrivals):
+        try:
+            export = _read(study, source, batch, placed)
+            step = (
+                None if known is None else succeed(known, export, exports[-1]["export_date"], day)
             )
-            new_keys = known["pipe_key"].loc[step.links["new"]].to_numpy()
-            links.append(pd.DataFrame({"old": old_keys[step.links["old"]], "new": new_keys}))
+            listed = (
+                step.pipes
+                if step
+                else export.pipes.assign(original_length_m=export.pipes["length_m"])
+            )
+            keyed = _keyed(*after_works(listed, works), sum(map(len, inventories)))
+            inventory = _completed(keyed, export.name, study)
+        except StudyError as error:
+            if not batch:
+                raise
+            faults[batch.number] = error
+            continue
+        if step and known is not None:
+            old, new = (
+                known["pipe_key"].loc[step.links["old"]],
+                keyed["pipe_key"].loc[step.links["new"]],
+            )
+            links.append(pd.DataFrame({"old": old.to_numpy(), "new": new.to_numpy()}))
             changes.append(step.changes)
-        inventories.append(_completed(known, export.name, study).assign(inventory=number))
+        # The next export is compared with this one as it was listed, whatever works followed.
+        known = listed.assign(pipe_key=keyed["pipe_key"]).sort_values("pipe_key", ignore_index=True)
+        number = len(exports)
+        inventories.append(inventory.assign(inventory=number))
         abandoned.append(_storable(export.abandoned).assign(inventory=number))
         accounts.append(export.account)
         crs, file_crs = (c and c.to_string() for c in (export.crs, export.file_crs))
         exports.append({"inventory": number, "export_date": day, "crs": crs, "file_crs": file_crs})
-        previous, previous_day = export if export.pipes["x"].count() else previous, day
+        placed = export if export.pipes["x"].count() else placed
 
     table = pd.DataFrame(exports).astype({"export_date": "datetime64[s]"})
-    no_changes = pd.DataFrame(columns=["export_date", "pipe_id", "change", "former_id", "detail"])
+    earlier = [rows.replace({"role": {"pipes": "earlier pipes"}}) for rows in accounts[-2::-1]]
     return CleanPipes(
         exports=table,
         pipes=pd.concat(inventories, ignore_index=True),
         attributes=pd.concat(map(_long_form, inventories), ignore_index=True),
         abandoned=pd.concat(abandoned, ignore_index=True),
-        other_ids=_other_ids(inventories, links, table["export_date"]),
-        changes=pd.concat(changes).reindex(columns=no_changes.columns) if changes else no_changes,
-        account=pd.concat(accounts[::-1], ignore_index=True),
+        other_ids=other_ids(inventories, links, table["export_date"]),
+        changes=(pd.concat(changes) if changes else pd.DataFrame()).reindex(
+            columns=PIPE_CHANGES.columns
+        ),
+        account=pd.concat(
+            [accounts[-1], *earlier, account_of(works, inventories[-1])], ignore_index=True
+        ),
+        faults=faults,
     )
 
 
-def _read(study: Study, number: int, placed_before: CleanExport | None) -> CleanExport:
-    """On the plane of the exports before it, and with its features named as in the latest."""
-    source = study.settings.pipes
-    export = clean_export(
-        study, source.exports[number], placed_before.crs if placed_before else None
-    )
+def _in_order(study: Study, arrivals: Arrivals) -> list[_Dated]:
+    """Of two exports of one day, the one that came first counts as a day older."""
+    dated = [
+        _Dated(
+            pd.Timestamp(source.export_date or arrivals.named_export_date or pd.NaT), source, None
+        )
+        for source in study.settings.pipes.exports
+    ] + [
+        _Dated(
+            pd.Timestamp(batch.export_date or pd.NaT), Export.model_validate(batch.source), batch
+        )
+        for batch in arrivals.of(PIPES)
+    ]
+    dated.sort(key=lambda export: export.day)
+    for i in reversed(range(len(dated) - 1)):
+        dated[i] = dated[i]._replace(day=min(dated[i].day, dated[i + 1].day - pd.Timedelta(days=1)))
+    return dated
+
+
+def _read(
+    study: Study, source: Export, batch: Batch | None, placed_before: CleanExport | None
+) -> CleanExport:
+    """On the plane of the exports before it, and with its features named as in the settings."""
+    label = batch.label if batch else None if source is study.settings.pipes else source.export_date
+    export = clean_export(study, source, placed_before.crs if placed_before else None, label)
     if placed_before and export.pipes["x"].count() and export.crs != placed_before.crs:
         raise StudyError(
             f"Only one of {placed_before.name} and {export.name} has a CRS, so their places cannot "
-            "be compared. Set crs for the other in pipefail.toml."
+            "be compared. Set crs for the other."
         )
-    spelt = {plain_word(FEATURE + name): FEATURE + name for name in source.features}
+    # A Shapefile cuts a name at ten letters.
+    spelt = {
+        plain_word(FEATURE + spelling): FEATURE + name
+        for name in study.settings.pipes.features
+        for spelling in (name[:10], name)
+    }
     pipes = export.pipes.rename(columns=lambda name: spelt.get(plain_word(name), name))
     return replace(export, pipes=pipes)
 
 
-def _keyed(pipes: pd.DataFrame, first_key: int) -> pd.DataFrame:
-    """Keys follow the ids, so that the order of the rows in the file changes nothing."""
+def _keyed(pipes: pd.DataFrame, successors: pd.DataFrame, first_key: int) -> pd.DataFrame:
+    """Keys follow the ids, so that the order of the rows in the file changes nothing.
+
+    The successors of works come last, so that a new list of works moves no other key.
+    """
     pipes = pipes.sort_values(["pipe_id", "install_date", "retired_date"], na_position="first")
+    pipes = pd.concat([pipes, successors]) if len(successors) else pipes
     return pipes.assign(pipe_key=first_key + np.arange(len(pipes)))
 
 
@@ -122,37 +181,6 @@ def _completed(pipes: pd.DataFrame, name: str, study: Study) -> pd.DataFrame:
 
 def _storable(pipes: pd.DataFrame) -> pd.DataFrame:
     return pipes.assign(line=shapely.to_wkb(pipes["line"].to_numpy()))
-
-
-def _other_ids(
-    inventories: list[pd.DataFrame], links: list[pd.DataFrame], days: pd.Series
-) -> pd.DataFrame:
-    """The ids under which each inventory's pipes may be found in a log, beside their own."""
-    ids = [pipes.set_index("pipe_key")["pipe_id"] for pipes in inventories]
-
-    def passed_on(names: pd.DataFrame, pairs: pd.DataFrame, source: str, heir: str) -> pd.DataFrame:
-        inherited = names.merge(pairs, left_on="pipe_key", right_on=source)
-        return inherited.assign(pipe_key=inherited[heir])[names.columns]
-
-    def differing(pairs: pd.DataFrame, number: int) -> pd.DataFrame:
-        old, new = ids[number].loc[pairs["old"]], ids[number + 1].loc[pairs["new"]]
-        pairs = pairs.assign(old_id=old.array, new_id=new.array)
-        return pairs[(pairs["old_id"] != pairs["new_id"]) | pairs["old"].duplicated(keep=False)]
-
-    found, former, later = [_NO_NAMES.assign(kind="")], _NO_NAMES, _NO_NAMES
-    for number, pairs in enumerate(links):
-        own = differing(pairs, number).rename(columns={"new": "pipe_key", "old_id": "pipe_id"})
-        former = pd.concat([passed_on(former, pairs, "old", "new"), own[["pipe_key", "pipe_id"]]])
-        # Once an id is one live pipe's own, later failures under it are that pipe's alone.
-        live = inventories[number + 1].loc[lambda pipes: pipes["retired_date"].isna(), "pipe_id"]
-        is_taken = former["until"].isna() & former["pipe_id"].isin(live)
-        former["until"] = former["until"].mask(is_taken, days[number + 1])
-        found.append(former.assign(kind=FORMER_ID))
-    for number, pairs in reversed(list(enumerate(links))):
-        own = differing(pairs, number).rename(columns={"old": "pipe_key", "new_id": "pipe_id"})
-        later = pd.concat([passed_on(later, pairs, "new", "old"), own[["pipe_key", "pipe_id"]]])
-        found.append(later.assign(kind=LATER_ID))
-    return pd.concat(found, ignore_index=True).drop_duplicates()
 
 
 def _long_form(pipes: pd.DataFrame) -> pd.DataFrame:

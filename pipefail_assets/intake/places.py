@@ -1,6 +1,7 @@
 """Where a file's rows lie: from its shapes, a column of shapes, or columns of x and y."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 import geopandas
@@ -10,6 +11,7 @@ import pyproj
 import shapely
 
 from pipefail_assets.errors import StudyError
+from pipefail_assets.intake.files.layer import straightened
 from pipefail_assets.intake.files.table import RawTable
 from pipefail_assets.intake.sheet import Sheet
 from pipefail_assets.network.coordinates import NO_SHAPE, Places, spoken
@@ -24,7 +26,7 @@ def places_in_file(table: RawTable, values: Mapping[str, pd.Series], columns: Co
     if columns.x:
         return _mean_of_points(values, columns)
     if columns.geometry:
-        return Places.of_shapes(_parse_shapes(table.column(columns.geometry)), None)
+        return _parse_shapes(table.column(columns.geometry))
     if (shapes := table.shapes) is not None:
         # A GeoPackage has two placeholders for a CRS that is not known.
         known = shapes.crs and not shapes.crs.name.lower().startswith(("undefined", "unknown eng"))
@@ -34,16 +36,21 @@ def places_in_file(table: RawTable, values: Mapping[str, pd.Series], columns: Co
     return Places(nowhere, nowhere)
 
 
-def _parse_shapes(text: pd.Series) -> geopandas.GeoSeries:
+def _parse_shapes(text: pd.Series) -> Places:
     """WKT, or WKB in hexadecimal, as databases export them."""
+    codes = text[text != ""].head(100).str.extract(r"^SRID=(\d+);")[0].dropna().unique()
     text = text.str.replace(r"^SRID=\d+;", "", regex=True)
-    is_hex = text.str.match("0[01]", na=False).to_numpy()
-    values = text.to_numpy(object)
-    shapes = shapely.from_wkt(
-        np.where(is_hex | (text == ""), NO_SHAPE, values), on_invalid="ignore"
-    )
-    shapes[is_hex] = shapely.from_wkb(values[is_hex], on_invalid="ignore")
-    return geopandas.GeoSeries(shapely.force_2d(shapes), text.index)
+    is_hex, values = text.str.match("0[01]").to_numpy(), text.to_numpy(object)
+    try:
+        with np.errstate(all="ignore"):
+            shapes = shapely.from_wkt(np.where(is_hex | (text == ""), NO_SHAPE, values), "ignore")
+            shapes[is_hex] = shapely.from_wkb(values[is_hex], "ignore")
+    except NotImplementedError:
+        shapes = straightened(text)
+    crs = None
+    with suppress(pyproj.exceptions.CRSError):
+        crs = pyproj.CRS.from_epsg(codes[0]) if len(codes) == 1 else None
+    return Places.of_shapes(geopandas.GeoSeries(shapely.force_2d(shapes), text.index), crs)
 
 
 def _mean_of_points(values: Mapping[str, pd.Series], columns: Columns) -> Places:

@@ -14,6 +14,7 @@ from pipefail_assets.intake.numbers import (
     ambiguous_numbers,
     bare_numbers,
     decimal_evidence,
+    in_unit,
     parse_numbers,
 )
 from pipefail_assets.intake.spelling import plain_label
@@ -24,6 +25,7 @@ ALWAYS_UNKNOWN = (
     *("UNKNOWN", "INCONNU", "INCONNUE", "UNBEKANNT", "DESCONOCIDO", "DESCONOCIDA"),
 )
 FILTERED = "left out by the filter on"
+UNLISTED = "names a pipe that is not listed"
 _PROOF_AGAINST_PIN = 3  # fewer are slips of the hand, and only those values are unreadable
 
 Reading = TypeVar("Reading", DateOrder, DecimalMark)
@@ -89,12 +91,12 @@ class Sheet:
         counts = self._reasons.value_counts()
         return "; ".join(f"{reason}: {count:,}" for reason, count in counts.items())
 
-    def account(self, role: str, id_header: str | None, day: object = None) -> pd.DataFrame:
+    def account(self, role: str, id_header: str | None, label: object = None) -> pd.DataFrame:
         """A row for each row of the file: used, or set aside and why.
 
-        Earlier exports often share a file name, so their `day` is added to it.
+        Exports and batches often share a file name, so their `label` is added to it.
         """
-        which = ", ".join(map(str, filter(None, [self._source.part, day])))
+        which = ", ".join(map(str, filter(None, [self._source.part, label])))
         return pd.DataFrame(
             {
                 "role": role,
@@ -121,17 +123,20 @@ class Sheet:
         """Columns of numbers, by header. They are read together, to share their decimal mark."""
         if not units:
             return {}
-        bare = {header: bare_numbers(self.text(header), unit) for header, unit in units.items()}
+        bare = {
+            header: bare_numbers(self.text(header), bool(unit)) for header, unit in units.items()
+        }
         stored = {header: self.table.is_stored_number(header) for header in bare}
         spelt = [text[self.in_use & ~stored[header]] for header, text in bare.items()]
         unclear = ambiguous_numbers(spelt, self.table.comma_separated)
         mark = self._choose("decimal", self._source.decimal, decimal_evidence(spelt), unclear)
         if mark == ",":
             bare = {h: text.mask(stored[h], text.str.replace(".", ",")) for h, text in bare.items()}
-        return {
+        values = {
             header: self._mostly_read(header, parse_numbers(text, mark or "."), "numbers")
             for header, text in bare.items()
         }
+        return values | {h: in_unit(values[h], self.text(h), u) for h, u in units.items() if u}
 
     def dates(self, headers: Sequence[str], *, of_pipes: bool) -> dict[str, Days]:
         """Columns of dates, by header. They are read together, to share their order."""
@@ -157,6 +162,12 @@ class Sheet:
             raise StudyError(
                 f"{self._where(short)} has a two-digit year, which can be read in more than one "
                 "way. Export the dates with four-digit years."
+            )
+        if len(swapped := column.half_converted()):
+            raise StudyError(
+                f"{self._where(swapped)} and its like seem to have day and month swapped: a "
+                "spreadsheet has turned only the days up to 12 into dates. Export the file again, "
+                "and do not open it in between."
             )
         if not self._source.time_zone and len(late := column.eastern_midnights()):
             raise StudyError(

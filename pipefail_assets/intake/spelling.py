@@ -5,7 +5,7 @@ import unicodedata
 
 import pandas as pd
 
-TOTAL = r"(grand |sub ?)?(totals?|sum|summe|gesamt|somme|suma)( [^0-9]*)?:?"
+TOTAL = r"(grand |sub ?)?(totals?|sum|summe|gesamt|somme|suma)( [^0-9]*)?(:.*)?"
 REMARK = r"\S+(\s+\S+){2,}|[-=*_`#]+"  # several words, or none
 _WHOLE_NUMBER_WITH_POINT = r"^(\d+)[.,]0+$"
 
@@ -45,7 +45,7 @@ def listed_spelling(ids: pd.Series, listed: pd.Series) -> pd.Series:
     spelling = ids.where(pd.Index(listed).get_indexer(pd.Index(ids)) >= 0)
     if (unmatched := ids[spelling.isna()].dropna()).empty:
         return spelling
-    plain, plain_listed = plain_label(unmatched), plain_label(listed)
+    plain, plain_listed = _plain_id(unmatched), _plain_id(listed)
     spelling = spelling.fillna(_look_up(plain, plain_listed, listed))
     if (unmatched := ids[spelling.isna()].dropna()).empty:
         return spelling
@@ -54,6 +54,12 @@ def listed_spelling(ids: pd.Series, listed: pd.Series) -> pd.Series:
     unpadded = _look_up(bare, plain_listed.str.lstrip("0"), listed)
     found = unmatched[unpadded.notna()].nunique()
     return spelling.fillna(unpadded) if found > max(2, unmatched.nunique() / 2) else spelling
+
+
+def _plain_id(ids: pd.Series) -> pd.Series:
+    """Without a GUID's braces, or the commas that a spreadsheet puts between thousands."""
+    is_grouped = ids.str.fullmatch(r"[1-9]\d{0,2}(,\d{3})+")
+    return plain_label(ids.mask(is_grouped, ids.str.replace(",", ""))).str.strip("{}")
 
 
 def _look_up(wanted: pd.Series, keys: pd.Series, values: pd.Series) -> pd.Series:

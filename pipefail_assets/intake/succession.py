@@ -4,10 +4,16 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from pipefail_assets.errors import StudyError
+from pipefail_assets.errors import Implausible
 from pipefail_assets.intake.export import CleanExport
 from pipefail_assets.intake.pipe_fields import FEATURE
-from pipefail_assets.network.lineage import link_exports
+from pipefail_assets.network.lineage import (
+    MOST_STRANGERS,
+    are_strangers,
+    have_moved,
+    link_exports,
+    renewed_on,
+)
 
 # A later export that leaves the first column of a group blank does not undo what was known.
 _KEPT_IF_BLANK = (
@@ -17,7 +23,6 @@ _KEPT_IF_BLANK = (
     *((name,) for name in ("diameter_mm", "length_m", "zone", "street_id")),
 )
 _LEAST_PART_M, _LEAST_PART_SHARE = 2.0, 0.1
-_MOVED_M = 200
 
 
 @dataclass(frozen=True)
@@ -47,10 +52,17 @@ def succeed(
         new.loc[blank, list(group)] = earlier.loc[blank, list(group)]
     new["original_length_m"] = earlier["original_length_m"].fillna(new["length_m"])
 
+    # A replacement without a date was there by the day of the export, and perhaps no sooner.
+    undated = new.index.isin(replaced["new"]) & new["install_date"].isna()
+    new.loc[undated, ["install_date", "laid_by"]] = day
+
     gone = old[~old.index.isin(links["old"])]
     handover = new["laid_by"].loc[replaced["new"]].set_axis(pd.Index(replaced["old"]))
     remnants = _remnants(old, new, links, previous_day)
     carried = pd.concat([gone, remnants])
+    added = new[~new.index.isin(found["new"])]
+    leaving = carried[carried["retired_date"].isna() & ~carried.index.isin(replaced["old"])]
+    handover = pd.concat([handover, renewed_on(leaving, added[added["laid_by"] > previous_day])])
     ends = [carried["retired_date"], handover.reindex(carried.index), pd.Series(day, carried.index)]
     carried["retired_date"] = pd.concat(ends, axis=1).min(axis=1)
     # Its date may have been a plan, and later than the export that no longer lists it.
@@ -61,7 +73,7 @@ def succeed(
     changes = [
         _changes_of_pipes_that_stay(links, before, after, remnants),
         _listed(new.loc[replaced["new"]], "replaced"),
-        _listed(new[~new.index.isin(found["new"])], "added"),
+        _listed(added, "added"),
         _listed(vanished, "retired"),
         _listed(remnants, "partly retired"),
     ]
@@ -75,21 +87,18 @@ def succeed(
 
 def _require_lasting_ids(before: pd.DataFrame, after: pd.DataFrame, name: str) -> None:
     same_id = before["pipe_id"] == after["pipe_id"]
-    apart = ((before["x"] - after["x"]) ** 2 + (before["y"] - after["y"]) ** 2) ** 0.5
-    other_length = (before["length_m"] / after["length_m"] - 1).abs() > 0.5
-    other_year = (before["install_date"] - after["install_date"]).dt.days.abs() > 366
-    strangers = (apart > before["length_m"] + _MOVED_M) | (other_length & other_year)
-    if strangers[same_id].sum() > max(same_id.sum() / 3, 5):
-        raise StudyError(
+    strangers = are_strangers(before, after) | have_moved(before, after)
+    if strangers[same_id].sum() > max(same_id.sum() * MOST_STRANGERS, 5):
+        raise Implausible(
             f"In {name}, many ids stand for other pipes, or lie elsewhere, than in the export "
             "before it. Check the crs of both, and name as pipe_id a column that lasts from one "
             "export to the next, which a row number such as OBJECTID does not."
         )
     ratios = (after["length_m"] / before["length_m"])[same_id].dropna()
     if len(ratios) > 5 and not 0.5 < ratios.median() < 2:
-        raise StudyError(
+        raise Implausible(
             f"In {name}, the same pipes are {ratios.median():.3g} times as long as in the export "
-            "before it. Check the length_unit of both in pipefail.toml."
+            "before it. Feet are 3.28 times metres. Check the length_unit of both."
         )
 
 

@@ -9,8 +9,10 @@ from pipefail_assets.models.level import Levels
 
 
 def rank_pipes(pipes: pd.DataFrame, forecast: Forecast) -> pd.DataFrame:
-    """`pipes` are the snapshot's, in order of id, which therefore breaks ties."""
+    """`pipes` are the snapshot's. Their ids break ties."""
     ranking = pipes.join(forecast.columns())
+    if not ranking["pipe_id"].is_monotonic_increasing:
+        ranking = ranking.sort_values("pipe_id")
     ranking = ranking.sort_values("failures_per_km_year", ascending=False, kind="stable")
     return ranking.assign(
         rank=np.arange(1, len(ranking) + 1),

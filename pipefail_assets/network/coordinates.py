@@ -32,7 +32,9 @@ class Places:
     def of_shapes(cls, shapes: geopandas.GeoSeries, crs: pyproj.CRS | None) -> Self:
         """A line lies halfway along itself, and any other shape at its centroid."""
         geometry = shapes.to_numpy()
-        geometry = np.where(np.isfinite(shapely.bounds(geometry)).all(axis=1), geometry, NO_SHAPE)
+        with np.errstate(all="ignore"):
+            is_finite = np.isfinite(shapely.bounds(geometry).sum(axis=1) + shapely.length(geometry))
+        geometry = np.where(is_finite, geometry, NO_SHAPE)
         is_line = np.isin(shapely.get_type_id(geometry), _LINE_TYPES)
         lines = np.where(is_line, geometry, NO_SHAPE)
         middles = shapely.centroid(np.where(is_line, NO_SHAPE, geometry))

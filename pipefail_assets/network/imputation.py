@@ -16,7 +16,7 @@ _NEAREST = 12
 _NEAR_M = 40.0  # a pipe this far away has a quarter of the say of one on the spot
 _SAY = {"connected": 4.0, "street": 1.0, "cohort": 0.002}
 _SAY_IF_OTHER = {"material": 0.01, "diameter_mm": 0.3}
-_YEARS_OF_A_JOB = 3.0
+_YEARS_OF_A_JOB, _YEARS_OF_AN_ERA = 3.0, 25
 
 
 def pipe_ends(pipes: pd.DataFrame) -> pd.DataFrame:
@@ -64,6 +64,7 @@ def _vote(field: str, gaps: pd.DataFrame, donors: pd.DataFrame) -> pd.Series:
         apart = np.abs(gaps[other].to_numpy()[row] - donors[other].to_numpy()[donor])
         if other == "install_year":
             say *= 1 / (1 + np.nan_to_num(apart, nan=_YEARS_OF_A_JOB) / _YEARS_OF_A_JOB) ** 2
+            say *= ~(apart > _YEARS_OF_AN_ERA)
         else:
             say *= np.where(apart > 0, _SAY_IF_OTHER[other], 1)
     votes = pd.DataFrame(
@@ -109,6 +110,8 @@ def _neighbours(gaps: pd.DataFrame, donors: pd.DataFrame, by_material: bool) -> 
 
 def _of_the_cohort(field: str, gaps: pd.DataFrame, donors: pd.DataFrame) -> pd.Series:
     """What is usual for the material (for a material, the decade) in the zone, or else at all."""
+    latest = donors["install_year"].max()
+    gaps = gaps.assign(install_year=gaps["install_year"].clip(upper=latest))
     gaps, donors = (
         table[[field, "zone"]].assign(
             kind=table["install_year"] // 10 if field == "material" else table["material"], any=0

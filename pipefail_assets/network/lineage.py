@@ -4,10 +4,13 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from pipefail_assets.network.matching import SAME_TRENCH_M
 from pipefail_assets.network.nearby import nearest_pairs
 
 _YEAR = pd.Timedelta(days=366)
 _SAME_LINE_M = 1.5
+_MOVED_M = 200
+MOST_STRANGERS = 1 / 3
 _RESURVEYED_M = 30.0
 _LENGTH_TOLERANCE = 0.1
 _MOST_CANDIDATES = 24
@@ -21,6 +24,9 @@ def link_exports(old: pd.DataFrame, new: pd.DataFrame, previous_day: pd.Timestam
         return pairs[["old", "new"]].assign(replaced=_is_replacement(before, after, previous_day))
 
     links = judged(_same_ids(old, new))
+    # A few ids may have passed to other pipes. If many have, the caller refuses the export.
+    strangers = are_strangers(*_sides(links, old, new))
+    links = links if strangers.mean() > MOST_STRANGERS else links[~strangers | links["replaced"]]
     before, after = _sides(links, old, new)
     kept_m = after["length_m"].fillna(before["length_m"]).where(~links["replaced"], np.inf)
     lost_m = old["length_m"].sub(kept_m.set_axis(pd.Index(links["old"])), fill_value=0)
@@ -53,7 +59,36 @@ def _is_replacement(before: pd.DataFrame, after: pd.DataFrame, day: pd.Timestamp
     """A GIS lags behind the works, so a year before the previous export is still around it."""
     is_later = after["install_date"] > before["laid_by"] + _YEAR
     was_blank = before["install_date"].isna() & (after["install_date"] > day)
-    return (is_later & (after["laid_by"] >= day - _YEAR)) | was_blank
+    other_material = before["material"].ne(after["material"]) & before["material"].notna()
+    lost_its_date = before["install_date"].notna() & after["install_date"].isna()
+    undated = lost_its_date & other_material & after["material"].notna()
+    return (is_later & (after["laid_by"] >= day - _YEAR)) | was_blank | undated
+
+
+def have_moved(before: pd.DataFrame, after: pd.DataFrame) -> pd.Series:
+    apart = ((before["x"] - after["x"]) ** 2 + (before["y"] - after["y"]) ** 2) ** 0.5
+    return apart > before["length_m"] + _MOVED_M
+
+
+def are_strangers(before: pd.DataFrame, after: pd.DataFrame) -> pd.Series:
+    """Row for row: so unlike in two ways that no correction explains it."""
+    moved, unplaced = have_moved(before, after), (before["x"] + after["x"]).isna()
+    change = (before["length_m"] / after["length_m"] - 1).abs()
+    other_year = (before["install_date"] - after["install_date"]).abs() > _YEAR
+    return (moved & (other_year | (change > 0.05))) | (other_year & (change > 0.5) & unplaced)
+
+
+def renewed_on(gone: pd.DataFrame, works: pd.DataFrame) -> pd.Series:
+    """For the pipes that are gone, the day by which new ones had been laid in their place."""
+    old, new = (
+        table["line"].where(table["line"].notna(), shapely.points(table[["x", "y"]].fillna(0)))[
+            table["x"].notna()
+        ]
+        for table in (gone, works)
+    )
+    middles = shapely.points(works.loc[new.index, ["x", "y"]].to_numpy())
+    heir, pipe = shapely.STRtree(old.to_numpy()).query(middles, "dwithin", SAME_TRENCH_M)
+    return works["laid_by"].loc[new.index[heir]].groupby(old.index[pipe].to_numpy()).max()
 
 
 def _merged(old: pd.DataFrame, new: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
@@ -112,14 +147,14 @@ def _along_lines(givers: pd.DataFrame, takers: pd.DataFrame) -> pd.DataFrame:
 
 
 def _by_length(givers: pd.DataFrame, takers: pd.DataFrame) -> pd.DataFrame:
-    """Without lines: alike, in the same spot, and no longer than what the old pipe has lost."""
+    """Alike, in the same spot, and no longer than what the old pipe has lost."""
     pairs = _in_the_same_spot(givers, takers)
     before, after = _sides(pairs, givers, takers)
     alike = before["material"].fillna("").eq(after["material"].fillna(""))
     alike &= before["install_date"].dt.year.fillna(0).eq(after["install_date"].dt.year.fillna(0))
     pairs = pairs.assign(
         length_m=after["length_m"], other_size=before["diameter_mm"].ne(after["diameter_mm"])
-    )[alike & (before["line"].isna() | after["line"].isna()) & after["length_m"].notna()]
+    )[alike & after["length_m"].notna()]
 
     left_m, links = givers["lost_m"].to_dict(), []
     options: dict[tuple[int, float], list[tuple[bool, int]]] = {}
@@ -140,7 +175,7 @@ def _by_length(givers: pd.DataFrame, takers: pd.DataFrame) -> pd.DataFrame:
     found = pd.DataFrame(links, columns=["old", "new"], dtype=int)
     # With no street or place to go by, only lengths that add up are proof.
     parents = givers.loc[found["old"]].set_axis(found.index)
-    adds_up = found["old"].map(left_m).abs() <= _LENGTH_TOLERANCE / 5 * parents["lost_m"]
+    adds_up = found["old"].map(left_m).abs() <= (parents["lost_m"] / 50).clip(lower=0.5)
     return found[adds_up | parents["street_id"].notna() | parents["x"].notna()]
 
 

@@ -16,7 +16,7 @@ _SURVEY_ERROR_M = 1.0
 _IF_OTHER = {"material": 0.25, "diameter_mm": 0.33, "install_year": 0.5}
 _ALIKE = {"diameter_mm": 15, "install_year": 2}  # 6 inches is 150 mm
 _NEARLY_AS_LIKELY = 0.5
-_SAME_TRENCH_M = 5.0
+SAME_TRENCH_M = 5.0
 _NEAREST_POINTS = 32
 _CHUNK = 20_000
 
@@ -103,7 +103,7 @@ def _choose(pairs: pd.DataFrame) -> pd.DataFrame:
     predates = unlisted >= _NEARLY_AS_LIKELY * best["by_place"].fillna(0)
 
     old = pairs[pairs["is_abandoned"]].drop_duplicates("row").set_index("row").reindex(rows)
-    succeeded = (best["laid"] > old["laid"]) & (best["distance"] < old["distance"] + _SAME_TRENCH_M)
+    succeeded = (best["laid"] > old["laid"]) & (best["distance"] < old["distance"] + SAME_TRENCH_M)
     abandoned = (old["by_place"] > best["by_place"].fillna(0)) & ~succeeded
 
     reason = pd.Series(index=rows, dtype="str").mask(abandoned, ABANDONED)

@@ -1,4 +1,4 @@
-"""The assets and jobs of one study. The UI, the command line and the tests all use these."""
+"""All that Dagster's UI and daemon load of one study."""
 
 import os
 from pathlib import Path
@@ -6,14 +6,11 @@ from pathlib import Path
 import dagster as dg
 
 from pipefail_assets.errors import StudyError
-from pipefail_assets.orchestration.assets.features import DBT_STEPS, update_dbt_models
-from pipefail_assets.orchestration.assets.publishing import publish, published
-from pipefail_assets.orchestration.resource import StudyResource
-from pipefail_assets.orchestration.wiring import assets_of, stored_asset, yearly_partitions
+from pipefail_assets.orchestration.jobs import asset_definitions
+from pipefail_assets.orchestration.unattended import unattended_definitions
 from pipefail_assets.study.folder import Study
 
 STUDY_VARIABLE = "PIPEFAIL_STUDY"
-INTAKE_JOB, FORECAST_JOB = "intake", "forecast"
 
 
 def study_from_environment() -> Study:
@@ -23,25 +20,4 @@ def study_from_environment() -> Study:
 
 
 def build_definitions(study: Study) -> dg.Definitions:
-    partitions = yearly_partitions(study)
-    return dg.Definitions(
-        assets=[
-            *(stored_asset(step, partitions) for step in published.upstream() if step.build),
-            assets_of("dbt", list(DBT_STEPS.values()), update_dbt_models, partitions),
-            assets_of(published.name, [published], publish, partitions),
-        ],
-        jobs=[
-            dg.define_asset_job(
-                INTAKE_JOB,
-                dg.AssetSelection.groups("intake"),
-                description="Read and clean the files, which settles the years to forecast.",
-            ),
-            dg.define_asset_job(
-                FORECAST_JOB,
-                description="From the files to published rankings and backtests, for some years.",
-            ),
-        ],
-        resources={"study": StudyResource(folder=str(study.folder))},
-        # DuckDB takes one writer, and a process for each step would cost seconds in imports.
-        executor=dg.in_process_executor,
-    )
+    return dg.Definitions.merge(asset_definitions(study), unattended_definitions(study))

@@ -2,65 +2,119 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import date
 
 import dagster as dg
 
-from pipefail_assets.errors import StudyError, nearest
+from pipefail_assets.errors import Held, StudyError, nearest
+from pipefail_assets.intake.inbox import take_in
+from pipefail_assets.orchestration.assets.gate import drift_gate
 from pipefail_assets.orchestration.assets.publishing import published
-from pipefail_assets.orchestration.code_location import FORECAST_JOB, INTAKE_JOB, build_definitions
-from pipefail_assets.orchestration.home import dagster_home
-from pipefail_assets.orchestration.resource import open_warehouse, progress
+from pipefail_assets.orchestration.home import OWN_RUN, close_killed_runs, dagster_home
+from pipefail_assets.orchestration.issuing import issue_if_due, set_due
+from pipefail_assets.orchestration.jobs import FORECAST_JOB, INTAKE_JOB, asset_definitions
+from pipefail_assets.orchestration.resource import open_warehouse, prepare, progress
 from pipefail_assets.report.check_lines import check_lines
 from pipefail_assets.report.check_workbook import write_check_workbook
 from pipefail_assets.report.facts import SUMMARY
+from pipefail_assets.report.inbox_lines import inbox_lines
 from pipefail_assets.study.folder import Study
-from pipefail_assets.study.record import Record
+from pipefail_assets.study.ledger import UNSETTLED, Ledger
+from pipefail_assets.study.record import LAST_RUN, Record, now
 from pipefail_assets.warehouse.lock import run_lock
-from pipefail_assets.warehouse.staging import finish_publishing
 
 _NO_CONSOLE_LOG = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
-@contextmanager
-def _after_intake(study: Study) -> Iterator[tuple[dg.Definitions, dg.DagsterInstance]]:
-    """Hold the study, with its files read and cleaned."""
-    definitions = build_definitions(study)
-    with (
-        run_lock(study, progress.info),
-        dg.DagsterInstance.from_config(str(dagster_home(study))) as instance,
-    ):
-        # A run does these too, but Dagster would wrap their messages in a traceback.
-        finish_publishing(study)
-        Record(study)
+class _Jobs:
+    def __init__(self, study: Study, instance: dg.DagsterInstance) -> None:
+        self._study, self._instance, self._definitions = study, instance, asset_definitions(study)
+
+    def intake(self) -> list[str]:
+        """Take in the inbox, then read and clean. Returns what to say of the files."""
+        before = Ledger(Record(self._study)).batches()
+        unfinished = take_in(self._study)
+        self._execute(INTAKE_JOB, None, {})
+        return list(inbox_lines(self._study, before, unfinished))
+
+    def forecast(self, years: range, selection: list[dg.AssetKey] | None) -> str:
+        tags = {
+            "dagster/asset_partition_range_start": str(years[0]),
+            "dagster/asset_partition_range_end": str(years[-1]),
+        }
+        result = self._execute(FORECAST_JOB, selection, tags)
+        return str(
+            result.asset_materializations_for_node(published.name)[0].metadata[SUMMARY].value
+        )
+
+    def _execute(
+        self, job: str, selection: list[dg.AssetKey] | None, tags: dict[str, str]
+    ) -> dg.ExecuteInProcessResult:
         try:
-            definitions.resolve_job_def(INTAKE_JOB).execute_in_process(_NO_CONSOLE_LOG, instance)
-            yield definitions, instance
+            return self._definitions.resolve_job_def(job).execute_in_process(
+                _NO_CONSOLE_LOG, self._instance, asset_selection=selection, tags=tags | OWN_RUN
+            )
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
 
 
+@contextmanager
+def _holding(study: Study) -> Iterator[_Jobs]:
+    with (
+        run_lock(study, progress.info),
+        dg.DagsterInstance.from_config(str(dagster_home(study))) as instance,
+    ):
+        # A run does this too, but Dagster would wrap its messages in a traceback.
+        prepare(study)
+        close_killed_runs(instance)
+        yield _Jobs(study, instance)
+
+
+@contextmanager
+def _on_record(record: Record, settles: bool) -> Iterator[None]:
+    """A run that is killed or crashes stays "running", and leaves the ledger unsettled."""
+
+    def note(outcome: str, message: str | None = None) -> None:
+        record.set_fact(LAST_RUN, {"at": now(), "outcome": outcome, "message": message})
+        if outcome != "running" and (settles or message):
+            record.set_fact(UNSETTLED, False)
+
+    note("running")
+    try:
+        yield
+    except StudyError as error:
+        note("held" if isinstance(error, Held) else "stopped", str(error))
+        raise
+    note("published")
+
+
 def check_study(study: Study) -> str:
     """Reads and cleans, and writes the workbook. Returns the lines that say what was found."""
-    with _after_intake(study), open_warehouse(study) as warehouse:
-        write_check_workbook(warehouse, study.check_workbook)
-        return "\n".join(check_lines(study, warehouse))
+    with _holding(study) as jobs:
+        lines = jobs.intake()
+        with open_warehouse(study) as warehouse:
+            write_check_workbook(warehouse, study.check_workbook)
+            return "\n".join([*lines, *check_lines(study, warehouse)])
 
 
-def run_study(study: Study, years: range | None = None, up_to: str | None = None) -> str:
+def run_study(
+    study: Study, years: range | None = None, up_to: str | None = None, issue_on: date | None = None
+) -> str:
     """The main job. Returns the lines that say what was read, found and published."""
-    selection = _selection(up_to) if up_to else None
-    with _after_intake(study) as (definitions, instance):
-        years = _years(study, years, Record(study).published_years())
-        result = definitions.resolve_job_def(FORECAST_JOB).execute_in_process(
-            _NO_CONSOLE_LOG,
-            instance,
-            asset_selection=selection,
-            tags={
-                "dagster/asset_partition_range_start": str(years[0]),
-                "dagster/asset_partition_range_end": str(years[-1]),
-            },
-        )
-    return str(result.asset_materializations_for_node(published.name)[0].metadata[SUMMARY].value)
+    selection, is_whole = _selection(up_to) if up_to else None, not (years or up_to)
+    with _holding(study) as jobs, _on_record(record := Record(study), is_whole):
+        if issue_on:
+            set_due(study, issue_on)
+        lines = jobs.intake()
+        years = _years(study, years, record.published_years())
+        try:
+            summary = jobs.forecast(years, selection)
+        except Held as held:
+            raise Held("\n".join([*lines, str(held)])) from None
+        is_new, of_the_issue = issue_if_due(study, issue_on) if is_whole else (False, [])
+        if is_new:
+            summary = jobs.forecast(years, [dg.AssetKey(published.name)])
+    return "\n".join([*lines, summary, *of_the_issue])
 
 
 def _selection(up_to: str) -> list[dg.AssetKey]:
@@ -70,7 +124,12 @@ def _selection(up_to: str) -> list[dg.AssetKey]:
             f'There is no asset "{up_to}". Did you mean "{nearest(up_to, steps)}"? '
             f"The assets are {', '.join(steps)}."
         )
-    names = {up_to, published.name, *(step.name for step in steps[up_to].upstream())}
+    names = {
+        up_to,
+        drift_gate.name,
+        published.name,
+        *(step.name for step in steps[up_to].upstream()),
+    }
     return [dg.AssetKey(name) for name in sorted(names)]
 
 

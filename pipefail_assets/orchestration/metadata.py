@@ -30,16 +30,16 @@ def materialised(
 
 
 def check_results(
-    context: dg.AssetExecutionContext, findings: pd.DataFrame
+    context: dg.AssetExecutionContext, findings: pd.DataFrame, holds: bool
 ) -> Iterator[dg.AssetCheckResult]:
-    """Warnings: whatever would make a forecast wrong has already stopped the run."""
+    """Errors if they hold the forecast, and else warnings."""
     for asset, name, passed, message in findings.itertuples(index=False):
         if dg.AssetCheckKey(dg.AssetKey(asset), name) in context.selected_asset_check_keys:
             yield dg.AssetCheckResult(
                 asset_key=asset,
                 check_name=name,
                 passed=passed,
-                severity=dg.AssetCheckSeverity.WARN,
+                severity=dg.AssetCheckSeverity.ERROR if holds else dg.AssetCheckSeverity.WARN,
                 metadata={"found": dg.MetadataValue.text(message)},
             )
 

@@ -10,6 +10,7 @@ import dagster as dg
 from dagster_duckdb import DuckDBResource
 from pydantic import PrivateAttr
 
+from pipefail_assets.intake.named_files import restore_missing_files
 from pipefail_assets.study.folder import Study
 from pipefail_assets.warehouse.lock import run_lock
 from pipefail_assets.warehouse.staging import finish_publishing
@@ -17,6 +18,13 @@ from pipefail_assets.warehouse.store import Warehouse, connection_config, prepar
 
 progress = logging.getLogger("pipefail.progress")
 """Shown by the command line, and in a run's log in the UI."""
+
+
+def prepare(study: Study) -> None:
+    """With the lock held: finish what the last run left undone."""
+    finish_publishing(study)
+    prepare_cache(study)
+    restore_missing_files(study)
 
 
 class StudyResource(dg.ConfigurableResource):  # type: ignore[type-arg]
@@ -29,8 +37,7 @@ class StudyResource(dg.ConfigurableResource):  # type: ignore[type-arg]
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
         self._study = Study.open(Path(self.folder))
         with run_lock(self._study, progress.info):
-            finish_publishing(self._study)
-            prepare_cache(self._study)
+            prepare(self._study)
             yield self
 
     def get(self) -> Study:

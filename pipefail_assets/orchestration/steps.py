@@ -33,7 +33,7 @@ class Step:
     build: Callable[..., Built] | None = field(default=None, repr=False)
     """Takes the study, the warehouse and, if it has years, the year. dbt's steps have none."""
     checks: Mapping[str, str] = field(default_factory=dict, hash=False)
-    """The description of each finding that it makes, by name."""
+    """The description of each finding that it makes, by name. Its last table holds them."""
 
     @property
     def is_yearly(self) -> bool:
@@ -70,15 +70,13 @@ class Freshness:
 
     def __init__(self, study: Study, warehouse: Warehouse) -> None:
         self._stored = warehouse.versions()
-        self._records_before = cache(warehouse.records_before)
+        self._known_before = cache(warehouse.known_before)
         self._reads = cache(lambda step: step.reads(study))
 
     def wanted(self, step: Step, year: int | None) -> str:
-        # A year depends on the log only through the records that it can see.
-        chain = [
-            s for s in (*step.upstream(), step) if not (step.is_yearly and s.name == "failures")
-        ]
-        seen = None if year is None else self._records_before(year + (step.sees_years or 0))
+        # A year depends on the files only through what it can see of them.
+        chain = [s for s in (*step.upstream(), step) if s.is_yearly == step.is_yearly]
+        seen = None if year is None else self._known_before(year, step.sees_years or 0)
         return fingerprint(step.name, code_version(), [self._reads(s) for s in chain], year, seen)
 
     def is_current(self, step: Step, year: int | None) -> bool:

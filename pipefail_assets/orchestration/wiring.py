@@ -53,8 +53,8 @@ def assets_of(
                 yield materialised(context, asset, results)
         if context.selected_asset_check_keys:
             with open_warehouse(study.get()) as warehouse:
-                findings = warehouse.frame("from findings")
-            yield from check_results(context, findings)
+                findings = warehouse.frame(f"from {steps[0].tables[-1].name}")
+            yield from check_results(context, findings, holds=steps[0].group == "publishing")
 
     return assets
 

@@ -31,6 +31,10 @@ def what_was_read(warehouse: Warehouse) -> Iterator[str]:
     )
     for heading, outcome in (("Set aside from", "set aside"), ("Used despite gaps in", "noted")):
         counts = remarks(warehouse).query("outcome == @outcome", local_dict={"outcome": outcome})
+        # Years of monthly batches would fill the screen.
+        is_batch = counts["file_name"].str.contains(r"batch \d+\)$")
+        counts["file_name"] = counts["file_name"].mask(is_batch, "the inbox's batches")
+        counts = counts.groupby(["file_name", "remark"], sort=False)["rows"].sum().reset_index()
         for file, rows in counts.groupby("file_name", sort=False):
             listed = "; ".join(f"{row.remark} ({row.rows:,})" for row in rows.itertuples())
             yield f"{heading} {file}: {listed}."

@@ -35,7 +35,7 @@ _QUERIES = {
         order by pipe_key
     """,
     "Matched": """
-        select row_number, failure_id, failure_date, pipe_id, match_method,
+        select file_name, row_number, failure_id, failure_date, pipe_id, match_method,
             round(match_distance_m, 1) as distance_m, rival_pipe_id
         from failures where match_method != 'id'
         order by rival_pipe_id is null, distance_m desc, row_number

@@ -13,6 +13,7 @@ from pipefail_assets.report import plots
 from pipefail_assets.report.summary import summary_lines
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.period import Period
+from pipefail_assets.study.verdicts import Verdict
 from pipefail_assets.warehouse.store import Facts, Warehouse
 from pipefail_assets.warehouse.tables import FAILURES, LATEST_PIPES
 
@@ -96,6 +97,14 @@ def backtest_facts(scores: pd.DataFrame, curves: pd.DataFrame) -> Facts:
     table = scores.pivot(index="model", columns="measure", values="value")
     table = table.loc[scores["model"].unique(), scores["measure"].unique()].reset_index()
     return {"scores": preview(table, len(table)), "capture curves": plots.capture_curves(curves)}
+
+
+def verdict_facts(verdict: Verdict, findings: pd.DataFrame) -> Facts:
+    return {
+        "verdict": "held" if verdict.is_held else "accepted" if verdict.accepted_at else "passed",
+        "findings": preview(findings.drop(columns="role"), len(findings)),
+        "drift report": str(verdict.report or "none, as there was nothing to compare with"),
+    }
 
 
 def publication_facts(study: Study, warehouse: Warehouse, withdrawn: list[int]) -> Facts:

@@ -21,6 +21,7 @@ def summary_lines(study: Study, warehouse: Warehouse, withdrawn: list[int]) -> I
     yield from what_was_read(warehouse)
     yield from warnings_for_a_run(warehouse)
     yield from _backtest(warehouse, study.settings.forecast.model)
+    yield from _issued(warehouse)
     if withdrawn:
         yield f"No longer published, as the records do not allow it: {span(withdrawn)}."
     if len(years):
@@ -68,6 +69,17 @@ def _backtest(warehouse: Warehouse, model: str) -> Iterator[str]:
         if chosen.any():
             scores = zip(peers["peer"][chosen], peers["value"][chosen], strict=True)
             yield f"  {verdict}: {', '.join(f'{MODELS[p].title} {v:.0%}' for p, v in scores)}."
+
+
+def _issued(warehouse: Warehouse) -> Iterator[str]:
+    scored = "from published.issued_forecasts where failures_scored > 0 order by forecast_year desc"
+    for row in warehouse.frame(f"{scored} limit 1").to_dict("records"):
+        yield (
+            f"The forecast issued for {row['forecast_year']} expected {row['expected_failures']:,.0f} "
+            f"failures in the year. Of the {row['failures_scored']:,} up to "
+            f"{row['scored_until']:%Y-%m-%d}, its top {_HEADLINE_PERCENT}% of length caught "
+            f"{row[_HEADLINE_MEASURE]:.0%}."
+        )
 
 
 def _forecast(years: pd.DataFrame) -> Iterator[str]:

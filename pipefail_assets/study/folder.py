@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Self
 
 from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 
 from pipefail_assets.errors import StudyError
+from pipefail_assets.fingerprints import fingerprint
 from pipefail_assets.study.settings import Settings, Source
 
 SETTINGS_FILE = "pipefail.toml"
@@ -51,8 +51,28 @@ class Study:
     def warehouse_file(self) -> Path:
         return self.cache / "warehouse.duckdb"
 
+    @property
+    def dbt_lock(self) -> Path:
+        return self.state / "dbt.lock"
+
+    @property
+    def inbox(self) -> Path:
+        return self.folder / "inbox"
+
+    @property
+    def stand_ins(self) -> Path:
+        return self.cache / "inputs"
+
+    def named(self, source: Source) -> Path:
+        return self.folder / Path(source.file).expanduser()
+
+    def stand_in(self, source: Source) -> Path:
+        """Where a run puts the record's copy of a file that is gone."""
+        return self.stand_ins / fingerprint(source.file) / Path(source.file).name
+
     def path_of(self, source: Source) -> Path:
-        return existing_file(self.folder / Path(source.file).expanduser())
+        named, stand_in = self.named(source), self.stand_in(source)
+        return stand_in if stand_in.exists() and not named.exists() else existing_file(named)
 
 
 def existing_file(path: Path) -> Path:
@@ -78,10 +98,11 @@ def _read_settings(path: Path) -> Settings:
             "needs single quotes."
         ) from None
     except ValidationError as error:
-        raise StudyError(f"{path}: {_explain(error.errors()[0])}") from None
+        raise StudyError(f"{path}: {explained(error)}") from None
 
 
-def _explain(error: ErrorDetails) -> str:
+def explained(errors: ValidationError) -> str:
+    error = errors.errors()[0]
     key = ".".join(part for part in error["loc"] if isinstance(part, str))
     if error["type"] == "missing":
         return f"the setting {key} is missing."

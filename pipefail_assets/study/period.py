@@ -26,8 +26,7 @@ class Period:
         return range(first, (self.end + timedelta(days=1)).year)
 
     def headline_year(self, next_year_from: str) -> int:
-        day = self.end + timedelta(days=1)
-        year = day.year + (f"{day:%m-%d}" >= next_year_from)
+        year = year_ahead(self.end + timedelta(days=1), next_year_from)
         return min(max(year, self.forecast_years[0]), self.forecast_years[-1])
 
     def default_years(self, next_year_from: str) -> range:
@@ -44,6 +43,11 @@ class Period:
                 f"Cannot forecast {span(years)}: the records run from {self.start} to {self.end}, "
                 f"which allows {span(possible)}."
             )
+
+
+def year_ahead(day: date, next_year_from: str) -> int:
+    """The year that is being planned for on that day."""
+    return day.year + (f"{day:%m-%d}" >= next_year_from)
 
 
 def span(years: Iterable[int]) -> str:

@@ -12,7 +12,9 @@ from pipefail_assets.errors import nearest
 from pipefail_assets.models.catalogue import MODELS
 
 METRES = {"m": 1.0, "km": 1000.0, "ft": 0.3048, "mi": 1609.344}
-MILLIMETRES = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4}
+MIXED = "mixed"
+"""Inches for the sizes that pipes have in inches, and else millimetres."""
+MILLIMETRES = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4, MIXED: 1.0}
 
 LANGUAGES = ("en", "fr", "de", "es")
 
@@ -48,6 +50,12 @@ def _known_time_zone(name: str) -> str:
     if name not in (zones := available_timezones()):
         raise ValueError(f'"{name}" is not a time zone. Did you mean "{nearest(name, zones)}"?')
     return name
+
+
+def _not_in_the_future(day: date) -> date:
+    if day > date.today():
+        raise ValueError(f"{day} lies in the future")
+    return day
 
 
 def _day_of_year(text: str) -> str:
@@ -201,6 +209,43 @@ class FailureSource(NetworkSource):
     match_within_m: Annotated[float, Field(ge=0, le=200)] = 30
 
 
+class WorksColumns(Section):
+    pipe_id: str = "pipe_id"
+    work_date: str = "work_date"
+    work: Header = None
+    new_id: Header = None
+    material: Header = None
+    diameter: Header = None
+
+    def headers(self) -> list[str]:
+        return list(self.model_dump(exclude_none=True).values())
+
+
+class WorksSource(NetworkSource):
+    """A list of pipes that were renewed or abandoned."""
+
+    columns: WorksColumns = WorksColumns()
+    work: Literal["renewed", "abandoned"] | None = None
+
+
+class Declaration(Section):
+    """What a file beside a batch may say, apart from how to read it."""
+
+    kind: Literal["failures", "pipes", "works"] | None = None
+    full: bool = False
+    export_date: Annotated[date, AfterValidator(_not_in_the_future)] | None = None
+
+
+class Inbox(Section):
+    settle_seconds: Annotated[float, Field(ge=0, le=3600)] = 5
+
+
+class Schedule(Section):
+    day: Annotated[str, AfterValidator(_day_of_year)] = "12-15"
+    time_zone: Annotated[str, AfterValidator(_known_time_zone)] = "UTC"
+    stale_after_days: Annotated[int, Field(ge=1)] = 120
+
+
 class Materials(Section):
     codes: dict[str, str] = {}
     generations: dict[str, dict[str, int]] = {}
@@ -240,4 +285,6 @@ class Settings(Section):
     records: Records
     materials: Materials = Materials()
     forecast: Forecasting = Forecasting()
+    inbox: Inbox = Inbox()
+    schedule: Schedule = Schedule()
     machine: Machine = Machine()

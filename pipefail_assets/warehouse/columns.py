@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from pipefail_assets.evaluation.capture import LENGTH_PERCENTS
 from pipefail_assets.models.forecast import PROBABILITIES
 
 
@@ -21,6 +22,7 @@ COLUMNS = {
         snapshot_year="The year on whose 1 January the pipe is described.",
         pipe_key="pipefail's own number for the pipe. It changes with the inventory.",
         inventory="The export's number, from 0 for the earliest.",
+        year="A calendar year, or 0 for unknown.",
         rank="1 for the most expected failures per km. Ties are ordered by pipe id.",
         install_year="The year in which the pipe was laid.",
         past_failures="The pipe's recorded failures before the forecast year.",
@@ -53,6 +55,10 @@ COLUMNS = {
         match_method="`id`, `former id`, `later id`, `place`, `split, by place` or "
         "`split, by length`.",
         rival_pipe_id="For a match by place, a second pipe that was at least half as likely.",
+        issued_at="When the forecast was issued, in ISO form.",
+        code_version="A hash of pipefail's code and of the libraries that shape its results.",
+        settings="The study's settings, as JSON.",
+        inputs="The hash of each file and batch, as JSON.",
         finding="The finding's name, which is also its asset check's.",
         message="What was found, and what to do about it.",
         zone="The pressure zone or district.",
@@ -62,8 +68,8 @@ COLUMNS = {
         name="The header of a further feature column.",
         label="Its value, if the column holds text.",
         not_charged_because="Why the failure counts for the network but for no listed pipe.",
-        role="`pipes`, `earlier pipes`, `failures` or `side table`.",
-        file_name="The file's name, with its sheet or layer, and the date of an earlier export.",
+        role="`pipes`, `earlier pipes`, `failures`, `works` or `side table`.",
+        file_name="The file's name, with its sheet or layer, and its batch or an earlier export's date.",
         row_id="The id in that row.",
         reason="Why the row was set aside.",
         note="Values of a used row that were missing, unreadable or impossible.",
@@ -94,6 +100,11 @@ COLUMNS = {
         scored_share="`failures_scored` over `failures_logged`.",
         expected_failed_pipes="The sum of the pipes' probabilities for the horizon.",
         value="The figure. Empty where there was no failure to measure it on.",
+        area="The area under the capture curve.",
+        **{
+            f"capture_{p}": f"The share of failures in the top {p}% of length."
+            for p in LENGTH_PERCENTS
+        },
         lead="The model's figure less the peer's.",
         low="The low end of its 95% interval.",
         high="The high end of its 95% interval.",
@@ -108,6 +119,7 @@ COLUMNS = {
         retired_date="The day on which it left service.",
         laid_by="The last day that the install date can stand for.",
         export_date="The day of the export. Without one, it dates from the end of the records.",
+        scored_until="The last day of the year that the records have reached.",
         until="The last day on which a failure under that id may be this pipe's.",
         failure_date="The day of the failure.",
         first_day="The first day of the records.",
@@ -137,6 +149,7 @@ COLUMNS = {
     **_of_type(
         "ubigint",
         one_end="A hash that the pipes which meet at one end share, or 0.",
+        digest="A sum of hashes.",
         other_end="Likewise for the other end.",
     ),
     **_of_type("double[]", resamples="The figure in each bootstrap resample of streets."),

@@ -1,5 +1,6 @@
 """The dbt project: what it declares, and building it in a study's warehouse."""
 
+import errno
 import json
 import os
 import re
@@ -13,6 +14,14 @@ from pipefail_assets.fingerprints import DBT_PROJECT
 from pipefail_assets.models.forecast import HORIZONS
 from pipefail_assets.study.folder import Study
 from pipefail_assets.warehouse.store import connection_config
+
+# dbt outlives a run that is killed, so it holds a lock of its own for the next run to wait on.
+_LOCKED_DBT = """
+import sys, filelock
+with filelock.FileLock(sys.argv.pop(1)):
+    from dbt.cli.main import cli
+    cli()
+"""
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,7 @@ def build_dbt_project(study: Study, last_year: int) -> int:
     config, target = connection_config(study), study.cache / "dbt"
     variables = {"longest_horizon": HORIZONS[-1], "last_year": last_year}
     command = [
-        *(sys.executable, "-m", "dbt.cli.main", "build", "--quiet"),
+        *(sys.executable, "-c", _LOCKED_DBT, str(study.dbt_lock), "build", "--quiet"),
         *("--project-dir", str(DBT_PROJECT), "--profiles-dir", str(DBT_PROJECT)),
         *("--target-path", str(target), "--log-path", str(target)),
         *("--vars", json.dumps(variables)),
@@ -60,6 +69,8 @@ def build_dbt_project(study: Study, last_year: int) -> int:
         command, env=environment, cwd=study.cache, capture_output=True, errors="replace"
     )
     if done.returncode:
+        if re.search("No space left|not enough space|File too large", done.stdout + done.stderr):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         raise RuntimeError(f"dbt failed:\n{done.stdout}{done.stderr}")
     results = json.loads((target / "run_results.json").read_text(encoding="utf-8"))["results"]
     return sum(result["status"] == "pass" for result in results)

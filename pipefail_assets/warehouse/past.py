@@ -84,8 +84,7 @@ def read_history(warehouse: Warehouse, year: int) -> History:
     failures = warehouse.frame(
         f"""
         select pipe_key, year(failure_date) as year, {_decimal_year("failure_date")} as time
-        from charges semi join (from pipes where inventory = $inventory) using (pipe_key)
-        where year(failure_date) < $year
+        from charges where inventory = $inventory and year(failure_date) < $year
         order by all
         """,
         **as_of,

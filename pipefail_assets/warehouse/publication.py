@@ -12,6 +12,8 @@ from pipefail_assets.warehouse import tables
 from pipefail_assets.warehouse.columns import COLUMNS
 from pipefail_assets.warehouse.store import Warehouse
 
+_RESTORED = "restored"
+
 
 @dataclass(frozen=True)
 class Contents:
@@ -108,24 +110,30 @@ def _pool_backtests(warehouse: Warehouse, contents: Contents, model: str) -> Non
             warehouse.insert(f"published.{table.name}", table, rows)
 
 
-def restore_rankings(study: Study, warehouse: Warehouse, published_years: list[int]) -> None:
-    """Take back published rankings that a new cache lacks, so that publishing never drops one."""
-    stored, allowed = warehouse.versions(), warehouse.period().forecast_years
-    asset = tables.RISK_RANKINGS.name
-    missing = [year for year in published_years if year in allowed and (asset, year) not in stored]
-    if not missing or not study.published_database.exists():
-        return
-    copy = Path(shutil.copyfile(study.published_database, study.cache / "earlier.duckdb"))
-    with _attached(warehouse, copy), warehouse.transaction():
-        for year in missing:
-            ranking, totals = (
-                warehouse.frame(
-                    f"from published.{source.name} where forecast_year = $year", year=year
-                )
-                for source in (tables.RISK_RANKINGS, tables.FORECAST_YEARS)
-            )
-            if len(totals):
-                for table, rows in zip(tables.RANKING_TABLES, (ranking, totals), strict=True):
-                    warehouse.replace(table, year, rows.reindex(columns=table.columns))
-                warehouse.set_version(asset, year, "restored", {})
-    copy.unlink()
+def restore_rankings(study: Study, warehouse: Warehouse, outdated: list[int]) -> list[int]:
+    """Take back these years as they were published, and return those that there are.
+
+    The cache may lack them, or hold rankings from files that never passed the gate.
+    """
+    asset, allowed = tables.RISK_RANKINGS.name, warehouse.period().forecast_years
+    years, stored = [year for year in outdated if year in allowed], warehouse.versions()
+    missing = [year for year in years if stored.get((asset, year)) != _RESTORED]
+    if missing and study.published_database.exists():
+        copy = Path(shutil.copyfile(study.published_database, study.cache / "earlier.duckdb"))
+        with _attached(warehouse, copy), warehouse.transaction():
+            for year in missing:
+                _restore(warehouse, year)
+        copy.unlink()
+    stored = warehouse.versions()
+    return [year for year in years if stored.get((asset, year)) == _RESTORED]
+
+
+def _restore(warehouse: Warehouse, year: int) -> None:
+    ranking, totals = (
+        warehouse.frame(f"from published.{source.name} where forecast_year = $year", year=year)
+        for source in (tables.RISK_RANKINGS, tables.FORECAST_YEARS)
+    )
+    if len(totals):
+        for table, rows in zip(tables.RANKING_TABLES, (ranking, totals), strict=True):
+            warehouse.replace(table, year, rows.reindex(columns=table.columns))
+        warehouse.set_version(tables.RISK_RANKINGS.name, year, _RESTORED, {})

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pipefail_assets.errors import StudyError
 from pipefail_assets.study.folder import Study
+from pipefail_assets.study.record import move_into_place
 
 
 @contextmanager
@@ -17,7 +18,7 @@ def staging(study: Study) -> Iterator[Path]:
         shutil.rmtree(folder)
     folder.mkdir()
     yield folder
-    folder.rename(study.state / "staged")
+    move_into_place(folder, study.state / "staged")
     finish_publishing(study)
 
 

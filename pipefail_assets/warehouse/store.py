@@ -10,7 +10,9 @@ from typing import Any
 import duckdb
 import pandas as pd
 import pyarrow as pa
+from filelock import FileLock
 
+from pipefail_assets.errors import StudyError
 from pipefail_assets.fingerprints import code_version
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.period import Period
@@ -20,14 +22,38 @@ Facts = Mapping[str, Any]
 """What a person wants to see of a result, as JSON."""
 
 
+# Rule of time 7: the latest export before the year or, with none, the earliest.
+_YEAR_INVENTORIES = """
+create view if not exists year_inventories as
+select forecast_year::integer as forecast_year, coalesce(max(inventory), 0) as inventory,
+    max(inventory) is null as survivors_only
+from record_period
+cross join unnest(range(year(first_day), year(last_day) + 2)) as years(forecast_year)
+left join inventories on coalesce(export_date, last_day) < make_date(forecast_year, 1, 1)
+group by forecast_year
+"""
+
+
 def prepare_cache(study: Study) -> None:
-    """Start afresh if other code wrote the cache, so that it never needs a migration."""
+    """Start afresh if other code wrote the cache or a crash broke it, so that it needs no repair."""
     marker = study.cache / f"code-{code_version()}"
-    if not marker.exists():
-        if study.cache.exists():
-            shutil.rmtree(study.cache)
-        study.cache.mkdir(parents=True)
-        marker.touch()
+    with FileLock(study.dbt_lock):
+        if not (marker.exists() and _opens(study)):
+            marker.unlink(missing_ok=True)
+            if study.cache.exists():
+                shutil.rmtree(study.cache)
+            study.cache.mkdir(parents=True)
+            marker.touch()
+
+
+def _opens(study: Study) -> bool:
+    try:
+        duckdb.connect(study.warehouse_file, config=connection_config(study)).close()
+    except duckdb.Error as error:
+        if "lock" in str(error).lower().split() or "another process" in str(error):
+            raise StudyError(f"Close the program that has {study.warehouse_file} open.") from None
+        return False
+    return True
 
 
 def connection_config(study: Study) -> dict[str, Any]:
@@ -55,6 +81,7 @@ class Warehouse:
                     f"create view if not exists {whole.name} as "
                     f"from {first.name} union all from {second.name}"
                 )
+            db.execute(_YEAR_INVENTORIES)
             db.execute(
                 "create view if not exists latest_pipes as "
                 f"select {', '.join(LATEST_PIPES.columns)} "
@@ -129,21 +156,26 @@ class Warehouse:
     def inventory_of(self, year: int) -> int:
         """The export that a forecast year is made from."""
         return self.row(
-            "select inventory from record_years where forecast_year = $year", year=year
+            "select inventory from year_inventories where forecast_year = $year", year=year
         )[0]
 
-    def records_before(self, year: int) -> tuple[object, ...]:
-        """A digest of all that the records hold from before 1 January of the year."""
+    def known_before(self, year: int, years_seen: int) -> tuple[object, ...]:
+        """A digest of all that the year's inventory and the records hold from before a later
+        1 January, or its own."""
         return self.row(
             """
-            select first_day, least(last_day, $day), (
-                select sum(hash(pipe_key || ' ' || failure_date))
-                from charges where failure_date < $day
+            select first_day, least(last_day, $day), inventory, survivors_only, (
+                select sum(digest) from pipe_digests as digests
+                where digests.inventory = years.inventory and digests.year < year($day)
+            ), (
+                select sum(hash(pipe_key || ' ' || failure_date)) from charges
+                where charges.inventory = years.inventory and failure_date < $day
             ), (
                 select sum(hash(date_is_partial || ' ' || failure_date))
                 from failures where failure_date < $day
             )
-            from record_period
+            from record_period left join year_inventories as years on forecast_year = $year
             """,
-            day=date(year, 1, 1),
+            year=year,
+            day=date(year + years_seen, 1, 1),
         )

@@ -68,12 +68,12 @@ FAILURES = Table(
     "The cleaned log: one row per failure within the records. "
     "A failure of a pipe that is gone has no `pipe_key`.",
     "failure_id pipe_id pipe_key failure_date x y not_charged_because longitude latitude "
-    "date_is_partial match_method match_distance_m rival_pipe_id row_number",
+    "date_is_partial match_method match_distance_m rival_pipe_id file_name row_number",
 )
 CHARGES = Table(
     "charges",
     "One row per failure and inventory in which a pipe had it.",
-    "pipe_key failure_date",
+    "inventory pipe_key failure_date",
 )
 FINDINGS = Table(
     "findings",
@@ -82,6 +82,12 @@ FINDINGS = Table(
 )
 PIPE_FINDINGS = Table("pipe_findings", "The pipes' part of `findings`.", FINDINGS.column_names)
 FAILURE_FINDINGS = Table("failure_findings", "The log's part of `findings`.", FINDINGS.column_names)
+GATE_FINDINGS = Table("gate_findings", "The drift gate's last findings.", FINDINGS.column_names)
+PIPE_DIGESTS = Table(
+    "pipe_digests",
+    "A hash of what each year adds to each inventory.",
+    "inventory year digest",
+)
 IMPUTATIONS = Table(
     "imputations",
     "One row per forecast year and pipe that lacks an attribute, filled from the pipes that were "
@@ -118,6 +124,17 @@ RISK_RANKINGS = Table(
     "forecast_year pipe_id rank length_m failures_per_km_year expected_failures "
     f"{' '.join(PROBABILITIES.values())} length_share material diameter_mm install_year "
     "past_failures generation imputed",
+)
+ISSUED_RANKINGS = Table(
+    "issued_rankings",
+    "Each issued forecast's ranking, as it was on the day.",
+    RISK_RANKINGS.column_names,
+)
+ISSUED_FORECASTS = Table(
+    "issued_forecasts",
+    "One row per issued forecast: what made it, and how it has done on its year's failures so far.",
+    "forecast_year issued_at last_day model code_version settings inputs expected_failures "
+    "scored_until failures_scored capture_1 capture_5 capture_10 capture_20 area",
 )
 FORECAST_TOTALS = Table(
     "forecast_totals",
@@ -167,7 +184,15 @@ BACKTEST_LEADS = Table(
     "model peer measure lead low high is_clear",
 )
 
-PIPE_TABLES = (PIPES, INVENTORIES, PIPE_ATTRIBUTES, ABANDONED_PIPES, OTHER_IDS, PIPE_CHANGES)
+PIPE_TABLES = (
+    PIPES,
+    INVENTORIES,
+    PIPE_ATTRIBUTES,
+    ABANDONED_PIPES,
+    OTHER_IDS,
+    PIPE_CHANGES,
+    PIPE_DIGESTS,
+)
 FAILURE_TABLES = (FAILURES, CHARGES, RECORD_PERIOD)
 PARTS = {INPUT_ROWS: (PIPE_ROWS, FAILURE_ROWS), FINDINGS: (PIPE_FINDINGS, FAILURE_FINDINGS)}
 """Tables that the pipes and the failures each write a part of."""
@@ -177,13 +202,14 @@ STORED_TABLES = (
     *PIPE_TABLES,
     *FAILURE_TABLES,
     *(part for parts in PARTS.values() for part in parts),
-    *(IMPUTATIONS, TRAINING_SETS, MODELS, PEER_MODELS, BACKTEST_RESAMPLES),
+    *(GATE_FINDINGS, IMPUTATIONS, TRAINING_SETS, MODELS, PEER_MODELS, BACKTEST_RESAMPLES),
     *RANKING_TABLES,
     *BACKTEST_TABLES,
 )
 PUBLISHED_TABLES = (
     *(RISK_RANKINGS, FORECAST_YEARS, BACKTEST_SUMMARY, BACKTEST_LEADS),
     *BACKTEST_TABLES,
+    *(ISSUED_FORECASTS, ISSUED_RANKINGS),
     *PARTS,
     *(LATEST_PIPES, PIPE_ATTRIBUTES, INVENTORIES, PIPE_CHANGES, FAILURES, RECORD_PERIOD),
 )

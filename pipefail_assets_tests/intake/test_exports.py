@@ -107,9 +107,33 @@ def test_a_renumbered_pipe_is_found_under_either_id(tmp_path, old, new):
 
 def test_a_new_pipe_in_the_old_ones_place_inherits_nothing(tmp_path):
     exports = [[pipe("A", start=0)], [pipe("N", laid="2017-01-01", start=0, was="A")]]
-    found = history(tmp_path, exports, [("A", "2012-01-01"), ("", "2013-01-01", 50)])
+    failures = [("A", "2012-01-01"), ("", "2013-01-01", 50), ("", "2017-06-01", 50)]
+    found = history(tmp_path, exports, failures)
     assert changes(found[0]) == ["A retired", "N added"]
-    assert charged(*found, 1) == ["A*", "A*"]
+    assert charged(*found, 1) == ["A*", "A*", "N"]
+
+
+def test_another_material_without_a_date_is_a_replacement(tmp_path):
+    exports = [[pipe("A")], *[[pipe("A", laid="", material="PE")]] * 2]
+    found = history(tmp_path, exports, [("A", "2012-01-01"), ("A", "2019-01-01")])
+    assert changes(found[0]) == ["A replaced"]
+    assert charged(*found, 2) == ["A*", "A"]
+
+
+def test_a_split_is_found_although_its_lines_were_resurveyed(tmp_path):
+    parts = [pipe("B", 75, start=0), pipe("C", 25, start=75)]
+    exports = [[pipe("A", start=0)], [part.replace("5000", "5003") for part in parts]]
+    assert charged(*history(tmp_path, exports, [("A", "2011-01-01", 90)]), 1) == ["C"]
+
+
+def test_two_pipes_that_swap_their_ids_keep_their_own_failures(tmp_path):
+    others = [pipe(name, start=5000 + 200 * i) for i, name in enumerate("PQRSTU")]
+    before = [pipe("A", start=0), pipe("B", 40, "1970", start=2000)]
+    after = [pipe("B", start=0), pipe("A", 40, "1970", start=2000)]
+    failures = [("A", "2011-01-01"), ("A", "2019-01-01")]
+    found = history(tmp_path, [before + others, after + others], failures)
+    assert changes(found[0]) == ["A renumbered B", "B renumbered A"]
+    assert charged(*found, 1) == ["B", "A"]
 
 
 @pytest.mark.parametrize("keeper", ["A", "B"])

@@ -118,7 +118,9 @@ def test_usual_exports_need_no_edit(tmp_path, pipes, failures, encoding):
     first = inventories.pipes.iloc[0]
     assert (first.pipe_id, first.install_year) == ("W7", 1960)
     assert (first.diameter_mm, first.length_m) == pytest.approx((150, 100), rel=0.02)
-    assert log.charges.to_numpy().tolist() == [[0, pd.Timestamp("2011-02-13")]]
+    assert log.charges[["pipe_key", "failure_date"]].to_numpy().tolist() == [
+        [0, pd.Timestamp("2011-02-13")]
+    ]
 
 
 LOG = "pipe_id,failure_date\nA,2011-02-13"
@@ -130,6 +132,12 @@ HEADER = "pipe_id,material,diameter_mm,length_m,install_date"
     [
         ("pipe_id,material,diameter_in,length,install_date\nA,CI,6,90,1950", LOG, "m or ft"),
         (f"{HEADER},pipe_material\nA,CI,150,9,1950,DI", LOG, '"material" or "pipe_material"'),
+        ("pipe_id,material,diameter_mm,length,install_date\nA,CI,150,90,1950", LOG, "m or ft"),
+        (
+            f"{HEADER},install_year\nA,CI,150,9,1950-01-13,1950" + "\nB,CI,150,9,,1960" * 3,
+            LOG,
+            '"install_date" or "install_year"',
+        ),
         (f"{HEADER}\nA,FD,150,9,1950\nB,AC,150,9,1950", LOG, "fit fr or es"),
         (f'{HEADER}\nA,CI,150,"1,250",1950', LOG, "1,250 fits both"),
         (f"{HEADER}\nA,CI,150,9,1950", "pipe_id,break_year\nA,2011", "records.end"),
@@ -149,6 +157,33 @@ def test_local_midnights_in_utc_need_their_zone(tmp_path):
         tmp_path / "s", tmp_path / "p.csv", tmp_path / "f.csv", time_zone='"Europe/Berlin"'
     )
     assert clean_pipes(study).pipes["install_date"].tolist() == days.tolist()
+
+
+def test_a_leak_layers_own_numbers_are_not_pipe_ids(tmp_path):
+    pipes = "".join(f"\n{i},CI,150,90,1950,{i / 1000 - 3.7},40.4" for i in range(1, 60))
+    leaks = "".join(
+        f"\n{i},{2000 + i // 2}-02-13,{(50 - i) / 1000 - 3.7},40.4" for i in range(1, 40)
+    )
+    header = HEADER.replace("pipe_id", "FACILITYID")
+    init(tmp_path, f"{header},Longitud,Latitud{pipes}", f"FACILITYID,date,lon,lat{leaks}")
+    failures = intake_of(Study.open(tmp_path / "s"))[1].failures.sort_values("row_number")
+    assert failures["pipe_id"].tolist() == [str(50 - i) for i in range(1, 40)]
+
+
+@pytest.mark.parametrize(
+    ("header", "values", "proposed"),
+    [
+        ("LIFECYCLES", ["Active", "Abandoned"], 'abandoned = {LIFECYCLES = ["ABANDONED"]}'),
+        ("ASSETGROUP", ["Water Main", "Residential Service"], '["RESIDENTIAL SERVICE"]'),
+        ("Nature", ["Conduite", "Branchement"], 'drop = {Nature = ["BRANCHEMENT"]}'),
+        ("STATUS", ["Service", "Planned"], 'drop = {STATUS = ["PLANNED"]}'),
+    ],
+)
+def test_filters_come_from_usual_words(tmp_path, header, values, proposed):
+    rows = "".join(
+        f"\n{name},CI,150,9,1950,{value}" for name, value in zip("AB", values, strict=True)
+    )
+    assert proposed in init(tmp_path, f"{HEADER},{header}{rows}", LOG).output
 
 
 def test_it_proposes_filters(tmp_path):

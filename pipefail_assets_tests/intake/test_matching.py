@@ -6,6 +6,7 @@ import pytest
 import shapely
 
 from pipefail_assets.errors import StudyError
+from pipefail_assets.study.folder import Study
 from pipefail_assets_tests.intake.saving import layers, save
 from pipefail_assets_tests.studies import intake_of, pipefail, started, written_study
 
@@ -77,6 +78,31 @@ def test_a_placed_failure_does_not_count_twice_with_a_named_one(tmp_path):
     log = matched(tmp_path, [",2011-01-01,1050,1000,,"])
     assert log.account["reason"].fillna("used").tolist() == ["used", "repeats a pipe and day"]
     assert len(log.failures) == len(log.charges) == 1
+
+
+def test_failures_piled_on_one_point_go_to_no_pipe(tmp_path):
+    rows = [f",2012-01-{day:02},1050,1000,," for day in range(1, 26)]
+    assert matched(tmp_path, rows).failures["pipe_key"].count() == 1
+
+
+@pytest.mark.parametrize("name", ["dead", "heir"])
+def test_an_undated_pipe_takes_no_failure_of_the_abandoned_one_it_replaced(tmp_path, name):
+    pipes = STREETS + f'    {name},PE,150,,,,,"LINESTRING (1600 1000, 1700 1000)"'
+    log = matched(tmp_path, [",2012-01-01,1650,1001,,", "dead,2013-01-01,,,,"], pipes)
+    assert log.failures["pipe_key"].count() == 1
+
+
+def test_exploded_and_curved_lines_are_whole_pipes(tmp_path):
+    pipes = """
+        pipe_id,material,diameter_mm,length_m,install_date,retired_date,status,wkt
+        west,CI,150,100,1950,,,"LINESTRING (1000 1000, 1100 1000)"
+        west,CI,150,50,1950,,,"LINESTRING (1200 1000, 1250 1000)"
+        arc,CI,150,,1950,,,"CIRCULARSTRING (1000 2000, 1100 2100, 1200 2000)"
+    """
+    log = matched(tmp_path, [",2012-01-01,1240,1000,,", ",2013-01-01,1100,2100,,"], pipes)
+    assert log.failures["pipe_id"].tolist() == ["west", "west", "arc"]
+    lengths = intake_of(Study.open(tmp_path))[0].pipes["length_m"]
+    assert lengths.tolist() == pytest.approx([100 * np.pi, 150], rel=0.001)
 
 
 def test_a_pipe_known_by_its_middle_reaches_half_its_length(tmp_path):

@@ -11,6 +11,7 @@ from pipefail_assets_tests.studies import written_study
     [
         ("en", {"AC": "AC", "PB": "POLYB", "FG": "GRP", "Cast Iron Spun Cast": "CI", "d.i.": "DI"}),
         ("en", {"Ductile Iron Pipe": "DI", "HDPE": "PE", "uPVC": "PVC", "HDPE IN CI": None}),
+        ("en", {"CIP": "CI", "Polyvinyl Chloride (PVC)": "PVC", "Cement Lined Ductile": "DI"}),
         ("fr", {"AC": "AC", "PB": "LEAD", "FG": "CI", "Fonte ductile": "DI", "PEHD": "PE"}),
         ("de", {"GG": "CI", "GGG-ZM": "DI", "AZ": "AC", "Sphäroguss": "DI", "PE 100 RC": "PE"}),
         ("es", {"AC": "ST", "FC": "AC", "Fundición dúctil": "DI", "Hormigón": "CONC", "GG": None}),

@@ -167,6 +167,28 @@ def test_a_pipe_whose_id_reads_like_a_total_is_kept(tmp_path):
     assert cleaned(tmp_path, text).pipes["pipe_id"].tolist() == ["Somme Nord"]
 
 
+@pytest.mark.parametrize(
+    ("unit", "sizes"),
+    [
+        ("mm", ["6 in", "150", "15cm"]),
+        ("in", ["6", "DN150", "150 mm"]),
+        ("mixed", ["6", "150", "150mm"]),
+    ],
+)
+def test_inches_and_millimetres_may_share_a_column(tmp_path, unit, sizes):
+    text = HEADER + "".join(f"\nP{i},CI,{size},9,1950" for i, size in enumerate(sizes))
+    pipes = cleaned(tmp_path, text, f'diameter_unit = "{unit}"').pipes
+    assert pipes["diameter_mm"].tolist() == pytest.approx([152.4, 150, 150])
+
+
+def test_dates_that_a_spreadsheet_has_half_converted_are_refused(tmp_path):
+    days = [
+        f"1960-{day:02}-{day % 7 + 1:02}" if day < 13 else f"{day}/03/1960" for day in range(1, 29)
+    ]
+    with pytest.raises(StudyError, match="day and month swapped"):
+        cleaned(tmp_path, HEADER + "".join(f"\nP{day},CI,150,9,{day}" for day in days))
+
+
 def test_units_are_converted(tmp_path):
     settings = 'length_unit = "ft"\ndiameter_unit = "in"'
     pipes = cleaned(tmp_path, f"{HEADER}\nA,CI,6,100,1950", settings).pipes

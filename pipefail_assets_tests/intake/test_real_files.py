@@ -85,7 +85,9 @@ def test_failures_find_real_lines_without_their_ids(tmp_path):
 
 def test_three_exports_make_one_history(tmp_path):
     exports = sorted(KITCHENER.glob("export-*/Water_Mains.csv"))
-    study = started(tmp_path, exports, exports[-1].with_name("Water_Main_Breaks.csv"))
+    study = started(
+        tmp_path, exports, exports[-1].with_name("Water_Main_Breaks.csv"), length_unit='"m"'
+    )
     inventories, log = intake_of(study)
     serving = inventories.pipes[inventories.pipes["retired_date"].isna()]
     assert serving["inventory"].value_counts(sort=False).tolist() == [15_551, 15_903, 16_062]

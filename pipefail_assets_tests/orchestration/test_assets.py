@@ -1,5 +1,4 @@
 import os
-import re
 import subprocess
 import sys
 
@@ -8,13 +7,10 @@ import pandas as pd
 import pytest
 
 from pipefail_assets.errors import StudyError
-from pipefail_assets.orchestration.code_location import FORECAST_JOB, build_definitions
+from pipefail_assets.orchestration.code_location import build_definitions
 from pipefail_assets.orchestration.home import dagster_home
-from pipefail_assets_tests.studies import ROOT, pipefail, published
-
-
-def built(result):
-    return set(re.findall(r"Building (.*)", result.stderr))
+from pipefail_assets.orchestration.jobs import FORECAST_JOB
+from pipefail_assets_tests.studies import ROOT, built, pipefail, published
 
 
 def materialise(study, year, *assets):

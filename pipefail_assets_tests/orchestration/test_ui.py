@@ -12,10 +12,22 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from pipefail_assets.orchestration.home import dagster_home
-from pipefail_assets_tests.studies import TOWN, pipefail, published, simulated_study
+from pipefail_assets_tests.studies import TOWN, drop, pipefail, published, simulated_study, status
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 PATIENCE_S = 240
+WATCHER = """
+import sys
+
+def watch(event, arguments):
+    if event in ("socket.connect", "socket.sendto", "socket.getaddrinfo", "socket.bind"):
+        address = arguments if event == "socket.getaddrinfo" else arguments[1]
+        if isinstance(address, tuple):
+            with open({log!r}, "a") as log:
+                print(address[0], file=log)
+
+sys.addaudithook(watch)
+"""
 
 
 def wait_for(condition, what):
@@ -46,6 +58,15 @@ def ui(tmp_path):
             server.terminate()
             server.wait(PATIENCE_S)
     assert not is_listening(port)
+
+
+@pytest.fixture
+def watched_network(tmp_path_factory, monkeypatch):
+    """A file with every host that any Python process started from here on looks up or calls."""
+    folder = tmp_path_factory.mktemp("hooks")
+    (folder / "sitecustomize.py").write_text(WATCHER.format(log=str(folder / "hosts")))
+    monkeypatch.setenv("PYTHONPATH", str(folder))
+    return folder / "hosts"
 
 
 @pytest.fixture
@@ -107,6 +128,28 @@ def test_materialising_and_backfilling_in_the_ui_publishes_rankings(ui, page):
         "pipe_id"
     ]
     expect(page.get_by_text(top).first).to_be_visible(timeout=PATIENCE_S * 1000)
+
+
+def test_the_daemon_retrains_on_a_dropped_batch_and_nothing_calls_out(watched_network, ui):
+    study, _ = ui
+    assert pipefail("run", study.folder).exit_code == 0
+    ranks = "select pipe_id, rank from risk_rankings where forecast_year = 2022 and length_m > 50"
+    before = published(study, ranks).set_index("pipe_id")["rank"].sort_values()
+    failed = before.iloc[100:400:75]
+    drop(
+        study, "december.csv", "pipe_id,failure_date\n" + ",2021-12-20\n".join([*failed.index, ""])
+    )
+
+    def is_done():
+        found = status(study)
+        return found["batches"] and not found["needs_a_run"] and not found["running"]
+
+    wait_for(is_done, "the sensor's run")
+    assert status(study)["last_run"]["outcome"] == "published"
+    assert (published(study, ranks).set_index("pipe_id")["rank"][failed.index] < failed).all()
+    with dg.DagsterInstance.from_config(str(dagster_home(study))) as instance:
+        assert instance.get_runs_count(dg.RunsFilter(tags={"dagster/sensor_name": "inbox"})) == 1
+    assert set(watched_network.read_text().split()) - {"localhost", "::1"} == {"127.0.0.1"}
 
 
 def test_a_taken_port_gets_a_message(town):

@@ -34,7 +34,7 @@ _GEODATABASE = Format("a file geodatabase", ".gdb", rb"", layer.read_layer, laye
 _SHEETS = workbook.read_sheet, workbook.list_sheets
 _DATA = (
     Format("an Excel workbook", ".xlsx .xlsm .xlsb .ods", rb"PK", *_SHEETS),
-    Format("an .xls workbook, or one with a password", ".xls", rb"\xd0\xcf\x11\xe0", *_SHEETS),
+    Format("an .xls workbook", ".xls", rb"\xd0\xcf\x11\xe0", *_SHEETS),
     Format("Parquet", ".parquet .geoparquet .pq", rb"PAR1", read_parquet),
     Format("a GeoPackage", ".gpkg", rb"SQLite format 3", layer.read_layer, layer.list_layers),
     Format("GeoJSON", ".geojson .json", _TEXT_START + rb'\{\s*"', layer.read_geojson),

@@ -5,13 +5,16 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import geopandas
+import pandas as pd
 import pyarrow as pa
 import pyogrio
 import pyogrio.errors
 import pyogrio.raw
+import shapely
 
 from pipefail_assets.intake.files.limits import require_few_marks, require_rows
 from pipefail_assets.intake.files.table import DETECT, RawTable, Request, typed_table
@@ -44,9 +47,18 @@ def read_layer(path: Path, request: Request) -> RawTable:
 
 def read_geojson(path: Path, request: Request) -> RawTable:
     """In one call, since every opening parses the whole file."""
-    require_few_marks(path, b'"Feature"', request)
+    with path.open("rb") as file:
+        start = file.read(100_000)
+    is_esri = b'"attributes"' in start and b'"Feature"' not in start
+    require_few_marks(path, b'"attributes"' if is_esri else b'"Feature"', request)
     with _readable(request, "GeoJSON"):
-        return _read(f"GeoJSON:{path}", request, None, None, DATE_AS_STRING="YES")
+        return _read(
+            f"{'ESRIJSON' if is_esri else 'GeoJSON'}:{path}",
+            request,
+            None,
+            None,
+            DATE_AS_STRING="YES",
+        )
 
 
 def read_shapefile(path: Path, request: Request) -> RawTable:
@@ -68,7 +80,7 @@ def read_shapefile(path: Path, request: Request) -> RawTable:
             raise request.refuse(
                 f"is cut short: its {suffix} part ends too soon. Export or copy it again."
             )
-    with _readable(request, "a Shapefile"):
+    with _readable(request, "a Shapefile, with its .prj and other parts"):
         require_rows(rows, request)
         headers = list(pyogrio.read_info(_local(path), encoding=_encoding(request))["fields"])
         wanted = [headers[i] for i in request.positions(headers)]
@@ -109,6 +121,13 @@ def _arrow(values: Any) -> pa.Array:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowInvalid, pa.ArrowTypeError):  # JSON allows numbers and text in one field
         return pa.array([None if value is None else str(value) for value in values])
+
+
+def straightened(shapes: pd.Series) -> Any:
+    """WKT or hexadecimal WKB with curves, which only GDAL turns into lines."""
+    with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        shapes.rename("WKT").to_csv(file := Path(folder, "shapes.csv"), index_label="row")
+        return shapely.from_wkb(pyogrio.raw.read(file, columns=[])[2], "ignore")
 
 
 def shapefile_parts(path: Path) -> list[Path]:

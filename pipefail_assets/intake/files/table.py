@@ -121,7 +121,9 @@ def _as_text(column: pa.Array) -> pd.Series:
     if pa.types.is_timestamp(column.type):
         # Arrow's own cast needs a database of time zones that Windows lacks.
         text = pd.Series(column.to_pandas()).astype("str")
-    elif pa.types.is_nested(column.type) or pa.types.is_null(column.type) or is_binary(column.type):
+    elif pa.types.is_binary(column.type) or pa.types.is_large_binary(column.type):
+        text = pd.Series([value and value.hex() for value in column.to_pylist()], dtype="str")
+    elif pa.types.is_nested(column.type) or pa.types.is_null(column.type):
         text = pd.Series(index=range(len(column)), dtype="str")
     else:
         spelt = column.cast(pa.large_string())
@@ -134,7 +136,3 @@ def _as_text(column: pa.Array) -> pd.Series:
             spelt = pc.if_else(whole, digits, spelt)
         text = pd.Series(spelt, dtype="str")
     return text.fillna("").str.strip()
-
-
-def is_binary(kind: pa.DataType) -> bool:
-    return pa.types.is_binary(kind) or pa.types.is_large_binary(kind)

@@ -10,20 +10,20 @@ from pipefail_assets.intake.spelling import plain_label, plain_word
 
 # Patterns for headers and values without case, accents, spaces and punctuation.
 _SAYS_WHAT = (
-    "typ|kind|class|categor|status|state|stage|function|use$|usage|nature|etat|statut|fonction"
-    "|art$|tipo|estado|funcion"
+    "typ|kind|class|categor|group|function|use$|usage|nature|fonction|art$|tipo|funcion|^asset$"
 )
+_SAYS_STATE = "status|state|stage|lifecycle|etat|statut|estado"
 _SERVICE_LINE = (
-    "(water)?service(line|lateral|connection|pipe|leak|break)?|(service|hydrant)?lateral(line)?"
-    "|branchement|(haus)?anschluss(leitung)?|acometida"
+    "(?!.*(high|low|zone|area|normal|main|inservice|ofservice|enservice|horsservice))"
+    ".*(service|lateral|hydrant|branchement|anschluss|acometida).*|ha|aw|hal"
 )
 _NEVER_HAPPENED = (
-    "cancel+ed|cancel|void(ed)?|duplicate|rejected|falsealarm|noleak(found)?|annulee?|doublon"
-    "|storniert|storno|fehlalarm|(anulad|cancelad|duplicad)[oa]"
+    "(cancel|void|duplicate|reject|annul|doublon|stornier|storno|anulad|duplicad).*|can"
+    "|falsealarm|noleak(found)?|fehlalarm"
 )
 _NOT_YET_LAID = "proposed|planned|design|projete?e?|enprojet|geplant|proyectad[oa]|enproyecto"
 _ABANDONED = (
-    "abandon(ed|ne|nee|ad[oa])?(inplace)?|abnd?|removed|retired|inactive|outofservice|decommissioned"
+    "abandon(ed|ne|nee|ad[oa])?(inplace)?|ab(nd?)?|removed|retired|inactive|outofservice|decommissioned"
     "|horsservice|deposee?|stillgelegt|ausserbetrieb|fueradeservicio|retirad[oa]|(de)?baja"
 )
 _YES = "y|yes|true|1|oui|ja|si"
@@ -45,16 +45,18 @@ def _marked(survey: Survey, of_headers: str, of_values: str) -> dict[str, list[s
 
 
 def of_pipes(survey: Survey) -> dict[str, list[str]]:
-    return _marked(survey, _SAYS_WHAT, f"{_SERVICE_LINE}|{_NOT_YET_LAID}")
+    either = f"{_SERVICE_LINE}|{_NOT_YET_LAID}"
+    return _marked(survey, _SAYS_STATE, _NOT_YET_LAID) | _marked(survey, _SAYS_WHAT, either)
 
 
 def abandoned(survey: Survey) -> dict[str, list[str]]:
     flags = _marked(survey, "^(is)?(abandoned|retired|stillgelegt)$", _YES)
-    return _marked(survey, _SAYS_WHAT, _ABANDONED) | flags
+    return _marked(survey, f"{_SAYS_STATE}|{_SAYS_WHAT}", _ABANDONED) | flags
 
 
 def of_failures(survey: Survey) -> dict[str, list[str]]:
-    return _marked(survey, f"{_SAYS_WHAT}|^asset$", f"{_SERVICE_LINE}|{_NEVER_HAPPENED}")
+    either = f"{_SERVICE_LINE}|{_NEVER_HAPPENED}"
+    return _marked(survey, _SAYS_STATE, _NEVER_HAPPENED) | _marked(survey, _SAYS_WHAT, either)
 
 
 def placeholders(survey: Survey, listed_ids: pd.Series | None = None) -> dict[str, list[str]]:
@@ -75,7 +77,17 @@ def placeholders(survey: Survey, listed_ids: pd.Series | None = None) -> dict[st
                 marks = marks[marks != "0"]
             if len(marks):
                 found[header] = sorted(marks)
-    return found | _too_early_for_plastic(survey)
+    return found | _too_early_for_plastic(survey) | _computers_day_zero(survey)
+
+
+def _computers_day_zero(survey: Survey) -> dict[str, list[str]]:
+    """1 January 1970, where far more pipes have it than have any other date."""
+    if not (header := survey.columns.get("install_date")):
+        return {}
+    counts = survey.text(header).value_counts()
+    zeros = counts[counts.index.str.fullmatch(r"(0?1\D0?1\D1970|1970\D0?1\D0?1)([ T].*)?")]
+    stands_out = zeros.sum() >= max(20, 8 * counts.drop(zeros.index).to_numpy().max(initial=0))
+    return {header: sorted(zeros.index)} if stands_out and len(counts) > 10 else {}
 
 
 def _too_early_for_plastic(survey: Survey) -> dict[str, list[str]]:

@@ -43,7 +43,7 @@ _PIPE_ID = (
 
 
 def _axis(letter: str, names: str, degrees: str) -> tuple[str, ...]:
-    labelled = "{coord,coordinate,coordonnee,koordinate,koord,coordenada,point,pos,utm,gps,mid}"
+    labelled = "{coord,coordinate,coordonnee,koordinate,koord,coordenada,point,pos,utm,gps,mid,l93,lambert,lambert93,wgs84,etrs89,gk,bng}"
     return letter, f"{letter}{labelled} {labelled}{letter} {names}", degrees
 
 
@@ -51,7 +51,7 @@ _OF_BOTH: Headers = {
     "material": (
         f"{_ITS}material{{,type,code}} {{,type,code}}{{materiau,materiaux,matiere}} "
         "{,rohr}werkstoff rohrmaterial {tipo,tipode}material",
-        f"{_ITS}{{mat,matl,mtrl}} nature",
+        f"{_ITS}{{mat,matl,mtrl}}",
     ),
     "diameter": (
         f"{_ITS}{{,nominal,nom}}diameter diametre{{,nominal}} nennweite durchmesser "
@@ -68,13 +68,17 @@ _OF_BOTH: Headers = {
     ),
     "x": _axis(
         "x",
-        "easting east rechtswert ostwert rw este",
+        "easting eastings east rechtswert ostwert rw este",
         "lon long lng longitude laengengrad langengrad",
     ),
     "y": _axis(
-        "y", "northing north hochwert nordwert hw norte", "lat latitude latitud breitengrad breite"
+        "y",
+        "northing northings north hochwert nordwert hw norte",
+        "lat latitude latitud breitengrad breite",
     ),
-    "geometry": ("wkt geometry geom thegeom geometrie geometria shape wktgeom geomwkt",),
+    "geometry": (
+        "wkt geometry geom thegeom geometrie geometria shape wktgeom geomwkt wkb wkbgeometry",
+    ),
 }
 PIPE_HEADERS: Headers = {
     "pipe_id": (
@@ -141,6 +145,20 @@ FAILURE_HEADERS: Headers = {
     ),
     **_OF_BOTH,
 }
+_DONE = "{renewal,renewed,replacement,replaced,relaid}"
+WORKS_HEADERS: Headers = {
+    "pipe_id": ("{old,former}{,pipe,asset}id", *PIPE_HEADERS["pipe_id"][:4]),
+    "new_id": ("new{,pipe,asset}id nouvelid neueid idnuevo",),
+    "work_date": (
+        f"{_DONE}{{date,year,on}} {{date,year}}{{,of}}{_DONE} {PIPE_HEADERS['retired_date'][0]} "
+        "{date,annee}{,de}{renouvellement,remplacement} erneuerungs{datum,jahr} "
+        "{fecha,ano}{,de}{renovacion,sustitucion}",
+        "{work,works,completion,completed,finished}{date,on} date{completed,finished,detravaux}",
+        "date datum fecha year annee jahr ano",
+    ),
+    "material": ("newmaterial", *_OF_BOTH["material"]),
+    "diameter": ("newdiameter", *_OF_BOTH["diameter"]),
+}
 UNIT_WORDS = {
     "mm": "mm millimetres millimeters millimeter",
     "cm": "cm",
@@ -151,8 +169,8 @@ UNIT_WORDS = {
     "mi": "mi miles",
 }
 LANGUAGE_WORDS = {
-    "fr": "materiau|diametre|longueur|annee|pose$|troncon|conduite|fuite|casse",
-    "de": "werkstoff|nennweite|durchmesser|la?e?a?nge|jahr|datum|leitung|schaden|rohr",
+    "fr": "materiau|diametre|longueur|annee|depose$|troncon|conduite|fuite|casse",
+    "de": "werkstoff|nennweite|durchmesser|^(rohr|leitungs)?lae?nge|jahr|datum|leitung|schaden|rohr",
     "es": "diametro|longitud(?!e)|fecha|^ano|tuberia|tramo|averia|rotura",
 }
 WRITTEN_LATER = (

@@ -1,15 +1,11 @@
 """How a file writes its numbers, dates and materials, as far as its values show."""
 
-import re
-
 from pipefail_assets.intake.dates import DateColumn
 from pipefail_assets.intake.materials import known_material
 from pipefail_assets.intake.numbers import ambiguous_numbers, bare_numbers, decimal_evidence
 from pipefail_assets.intake.proposal.draft import Choice
-from pipefail_assets.intake.proposal.headers import LANGUAGE_WORDS
 from pipefail_assets.intake.proposal.survey import NUMBERS, Survey
 from pipefail_assets.intake.sheet import clear_reading, date_order_evidence
-from pipefail_assets.intake.spelling import plain_word
 from pipefail_assets.study.settings import LANGUAGES
 
 
@@ -21,7 +17,7 @@ def spellings(survey: Survey) -> dict[str, Choice]:
 
 def _decimal(survey: Survey) -> dict[str, Choice]:
     numbers = [
-        bare_numbers(survey.text(header))[~survey.table.is_stored_number(header)]
+        bare_numbers(survey.text(header), with_units=True)[~survey.table.is_stored_number(header)]
         for name, header in survey.columns.items()
         if name in NUMBERS
     ]
@@ -63,9 +59,7 @@ def _language(survey: Survey) -> dict[str, Choice]:
     readings = {lang: [known_material(str(code), lang) for code in codes] for lang in LANGUAGES}
     known = {lang: sum(map(bool, materials)) for lang, materials in readings.items()}
     best = [lang for lang in LANGUAGES if known[lang] == max(known.values())]
-    words = [plain_word(header) for header in survey.columns.values()]
-    votes = {lang: sum(bool(re.search(p, w)) for w in words) for lang, p in LANGUAGE_WORDS.items()}
-    of_headers = max(votes, key=votes.__getitem__) if any(votes.values()) else "en"
+    of_headers = survey.language
     meaning = "of the material codes"
     if of_headers in best:
         return {"language": Choice(of_headers, meaning)}

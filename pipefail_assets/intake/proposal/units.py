@@ -6,7 +6,7 @@ from pipefail_assets.intake.numbers import UNIT_MARKS
 from pipefail_assets.intake.proposal.draft import Choice
 from pipefail_assets.intake.proposal.headers import candidates, names_of, unit_in
 from pipefail_assets.intake.proposal.survey import Survey, loose_numbers
-from pipefail_assets.study.settings import METRES, MILLIMETRES
+from pipefail_assets.study.settings import METRES, MILLIMETRES, MIXED
 
 _USUAL_MM = (20, 1200)  # for the median of a network
 _ONLY_INCHES = (4, 6, 12, 14, 18, 24, 36, 42, 48)
@@ -16,7 +16,7 @@ _AGREES = (0.85, 1.18)
 
 def _stated(survey: Survey, name: str, header: str, units: dict[str, float]) -> str | None:
     values = survey.sample(header).str.lower()
-    for unit in units:
+    for unit in filter(UNIT_MARKS.__contains__, units):
         if values.str.fullmatch(rf"[\d\s.,]*(?:{UNIT_MARKS[unit]})[\d\s.,]*").mean() > 0.5:
             return unit
     stated = unit_in(header, names_of(survey.fields[name]))
@@ -34,8 +34,14 @@ def diameter_unit(survey: Survey) -> Choice:
     sizes, stated = _positive(survey, header), _stated(survey, "diameter", header, MILLIMETRES)
     if sizes.empty:
         return Choice(stated or "mm", choices)
-    usual = sizes.median()
-    possible = [u for u, mm in MILLIMETRES.items() if _USUAL_MM[0] <= usual * mm <= _USUAL_MM[1]]
+    usual, in_inches = sizes.median(), sizes.isin((3, 4, 5, 6, 8, 9)).mean()
+    if min(in_inches, (sizes >= 75).mean()) > 0.03:
+        return Choice(MIXED, "some sizes are inches, and others millimetres")
+    possible = [
+        u
+        for u, mm in MILLIMETRES.items()
+        if u != MIXED and _USUAL_MM[0] <= usual * mm <= _USUAL_MM[1]
+    ]
     if stated in possible or (stated and not possible):
         return Choice(stated, choices)
     converted = ((sizes * 25.4).round() % 25 == 0) & (sizes % 0.5 != 0)
@@ -75,8 +81,11 @@ def length_unit(survey: Survey, measured_m: pd.Series, diameter: object) -> Choi
     if stated := _stated(survey, "length", header, METRES):
         return Choice(stated, choices)
     usual = _positive(survey, header).median()
-    if diameter in ("mm", "cm", "m") and not 0.5 <= usual <= 2:
+    # Where English is spoken, feet go with millimetres too.
+    if survey.language != "en" and diameter != "in" and not 0.5 <= usual <= 2:
         unit = "km" if usual < 0.5 else "m"
-        return Choice(unit, f"the diameters are metric, and the usual length is {usual:.3g}")
+        return Choice(
+            unit, f"the headers are from a metric country, and the usual length is {usual:.3g}"
+        )
     fits = "m or ft" if usual > 2 else "km or mi"
     return Choice(None, f"the usual length is {usual:.3g}, which fits {fits}; {choices}")

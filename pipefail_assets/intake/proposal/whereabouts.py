@@ -26,7 +26,7 @@ def place_columns(survey: Survey) -> Columns:
         for name in ("geometry", "x", "y", *_ENDS["x"], *_ENDS["y"])
     }
     shapes = survey.table.shapes
-    if shapes is not None and shapes.notna().any():
+    if shapes is not None and shapes.count():
         survey.rivals = {
             name: rivals for name, rivals in survey.rivals.items() if name not in found
         }

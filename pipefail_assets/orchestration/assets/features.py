@@ -21,6 +21,7 @@ _YEARS_SEEN = {"nothing": 0, "year": 1, "horizon": HORIZONS[-1]}
 def _declare() -> dict[str, Step]:
     models = {model.name: model for model in dbt_models()}
     steps = {table.name: step for step in (pipes, failures) for table in step.tables}
+    steps["year_inventories"] = failures
     for name in TopologicalSorter({n: m.reads for n, m in models.items()}).static_order():
         if model := models.get(name):
             deps = tuple(dict.fromkeys(steps[read] for read in model.reads))

@@ -32,6 +32,7 @@ from pipefail_assets.warehouse.store import Warehouse
     "forecast",
     [tables.IMPUTATIONS],
     deps=[DBT_STEPS["service_lives"], DBT_STEPS["record_years"]],
+    reads=lambda study: study.settings.materials.generations,
     sees_years=0,
 )
 def imputations(study: Study, warehouse: Warehouse, year: int) -> Built:

@@ -1,13 +1,11 @@
 """The utility's files, cleaned."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from dataclasses import asdict
 
 import pandas as pd
 
-from pipefail_assets.fingerprints import file_hash
+from pipefail_assets.intake.digests import yearly_digests
 from pipefail_assets.intake.failures import clean_failures
-from pipefail_assets.intake.files.formats import files_of
 from pipefail_assets.intake.findings import (
     OF_FAILURES,
     OF_PIPES,
@@ -15,12 +13,18 @@ from pipefail_assets.intake.findings import (
     descriptions,
     findings,
 )
+from pipefail_assets.intake.named_files import (
+    contents_of,
+    files_by_role,
+    inventory_sources,
+    log_sources,
+)
 from pipefail_assets.intake.pipes import Inventories, clean_pipes
 from pipefail_assets.orchestration.steps import Built, step
 from pipefail_assets.report.facts import failure_facts, pipe_facts
 from pipefail_assets.study.folder import Study
-from pipefail_assets.study.record import Record
-from pipefail_assets.study.settings import Source
+from pipefail_assets.study.ledger import FAILURES, PIPES, WORKS, Arrivals, Ledger
+from pipefail_assets.study.record import RECORDS, Record
 from pipefail_assets.warehouse import tables
 from pipefail_assets.warehouse.store import Warehouse
 
@@ -33,50 +37,37 @@ _INVENTORY_TABLES = {
 }
 
 
-def _inventory_sources(study: Study) -> dict[str, Source]:
-    sources: dict[str, Source] = {}
-    for export in study.settings.pipes.exports:
-        of_day = "" if export is study.settings.pipes else f" of {export.export_date}"
-        sources[f"pipes{of_day}"] = export
-        sources |= {f"side table {i}{of_day}": join for i, join in enumerate(export.joins, 1)}
-    return sources
+def _arrivals(study: Study) -> Arrivals:
+    return Ledger(Record(study)).arrivals()
 
 
-def _log_sources(study: Study) -> dict[str, Source]:
-    return {"failures": study.settings.failures}
+def _of_the_pipes(study: Study) -> list[object]:
+    arrivals, settings = _arrivals(study), study.settings
+    return [
+        *contents_of(study, inventory_sources(study)),
+        *(arrivals.contents(PIPES, WORKS), arrivals.named_export_date),
+        *(settings.records.start, settings.materials.model_dump()),
+    ]
 
 
-def _files(study: Study, sources: Mapping[str, Source]) -> dict[str, Path]:
-    """By role. The further files of a Shapefile or a folder add their names to its role."""
-    files = {}
-    for role, source in sources.items():
-        named = study.path_of(source)
-        for file in files_of(named):
-            part = file.relative_to(named.parent).as_posix()
-            files[role if file == named else f"{role}: {part}"] = file
-    return files
-
-
-def _contents(study: Study, sources: Mapping[str, Source]) -> list[object]:
-    hashes = [file_hash(file) for file in _files(study, sources).values()]
-    return [[source.model_dump() for source in sources.values()], hashes]
+def _of_the_log(study: Study) -> list[object]:
+    named = contents_of(study, log_sources(study))
+    return [*named, _arrivals(study).contents(FAILURES), study.settings.records.end]
 
 
 @step(
     "intake",
     [*tables.PIPE_TABLES, tables.PIPE_ROWS, tables.PIPE_FINDINGS],
-    reads=lambda study: (
-        _contents(study, _inventory_sources(study)),
-        study.settings.records.start,
-        study.settings.materials.model_dump(),
-    ),
+    reads=_of_the_pipes,
     checks=descriptions(OF_PIPES),
 )
 def pipes(study: Study, warehouse: Warehouse) -> Built:
-    clean = clean_pipes(study)
-    Record(study).keep_inputs(_files(study, _inventory_sources(study)), ["pipes", "side table"])
+    clean, record = clean_pipes(study, _arrivals(study)), Record(study)
+    record.keep_inputs(files_by_role(study, inventory_sources(study)), ["pipes", "side table"])
+    Ledger(record).set_faults((PIPES, WORKS), clean.faults)
     rows = {
         **{table: getattr(clean, name) for name, table in _INVENTORY_TABLES.items()},
+        tables.PIPE_DIGESTS: yearly_digests(clean),
         tables.PIPE_CHANGES: clean.changes,
         tables.PIPE_ROWS: clean.account,
         tables.PIPE_FINDINGS: findings("pipes", OF_PIPES, clean),
@@ -88,15 +79,17 @@ def pipes(study: Study, warehouse: Warehouse) -> Built:
     "intake",
     [*tables.FAILURE_TABLES, tables.FAILURE_ROWS, tables.FAILURE_FINDINGS],
     deps=[pipes],
-    reads=lambda study: (_contents(study, _log_sources(study)), study.settings.records.end),
+    reads=_of_the_log,
     checks=descriptions(OF_FAILURES),
 )
 def failures(study: Study, warehouse: Warehouse) -> Built:
     inventories = Inventories(
         **{name: warehouse.frame(f"from {t.name}") for name, t in _INVENTORY_TABLES.items()}
     )
-    log = clean_failures(study, inventories)
-    Record(study).keep_inputs(_files(study, _log_sources(study)), ["failures"])
+    log, record = clean_failures(study, inventories, _arrivals(study)), Record(study)
+    record.keep_inputs(files_by_role(study, log_sources(study)), ["failures"])
+    Ledger(record).set_faults((FAILURES,), log.faults)
+    record.set_fact(RECORDS, asdict(log.period))
     period = pd.DataFrame({"first_day": [log.period.start], "last_day": [log.period.end]})
     rows = {
         tables.FAILURES: log.failures,

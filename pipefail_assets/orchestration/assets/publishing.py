@@ -3,9 +3,10 @@
 import dagster as dg
 
 from pipefail_assets.fingerprints import fingerprint
+from pipefail_assets.gate.judging import require_passed
 from pipefail_assets.orchestration.assets.evidence import backtest_scores
 from pipefail_assets.orchestration.assets.forecast import risk_rankings
-from pipefail_assets.orchestration.assets.intake import failures
+from pipefail_assets.orchestration.assets.gate import current_rankings, drift_gate, verdict_on
 from pipefail_assets.orchestration.metadata import Results
 from pipefail_assets.orchestration.resource import open_warehouse, progress
 from pipefail_assets.orchestration.steps import Freshness, Step
@@ -13,7 +14,8 @@ from pipefail_assets.orchestration.wiring import years_to_build
 from pipefail_assets.report.exports import write_ranking_csv
 from pipefail_assets.report.facts import publication_facts
 from pipefail_assets.study.folder import Study
-from pipefail_assets.study.record import Record
+from pipefail_assets.study.record import PUBLISHED, Record, now
+from pipefail_assets.warehouse.issued import issued_years, publish_issued
 from pipefail_assets.warehouse.publication import Contents, restore_rankings, staged_database
 from pipefail_assets.warehouse.staging import staging
 from pipefail_assets.warehouse.store import Warehouse
@@ -23,7 +25,7 @@ published = Step(
     "publishing",
     "The study's `out` folder: a database with the newest results of every year, and the "
     "headline ranking as CSV.",
-    deps=(failures, risk_rankings, backtest_scores),
+    deps=(risk_rankings, backtest_scores, drift_gate),
     sees_years=0,
 )
 
@@ -32,33 +34,52 @@ def publish(context: dg.AssetExecutionContext, study: Study) -> dict[str, Result
     with open_warehouse(study) as warehouse:
         freshness, record = Freshness(study, warehouse), Record(study)
         years = years_to_build(context, published, warehouse, freshness)
-        earlier = record.published_years()
-        restore_rankings(study, warehouse, earlier)
-        contents = _contents(study, warehouse, freshness)
+        require_passed(verdict_on(study, warehouse, freshness))
+        earlier, current = record.published_years(), current_rankings(warehouse, freshness)
+        kept = restore_rankings(study, warehouse, sorted({*earlier} - {*current}))
+        contents = _contents(study, warehouse, freshness, current, kept)
         stored = warehouse.versions()
         last = stored.pop((published.name, None), None)
-        version = fingerprint(contents, sorted(stored.values()), study.folder)
+        version = fingerprint(contents, sorted(stored.values()), study.folder, issued_years(record))
         files = study.published_database, study.published_ranking
         if version != last or not all(file.exists() for file in files):
             progress.info("Publishing")
+            warehouse.forget_versions([published.name])
             withdrawn = sorted({*earlier} - {*warehouse.period().forecast_years})
             with staging(study) as folder, staged_database(study, folder, warehouse, contents):
+                publish_issued(record, warehouse)
                 write_ranking_csv(warehouse, folder / study.published_ranking.name)
                 facts = publication_facts(study, warehouse, withdrawn)
                 record.set_published_years({*earlier, *contents.rankings} - {*withdrawn})
+            record.set_fact(PUBLISHED, _for_the_status(warehouse, contents))
             warehouse.set_version(published.name, None, version, facts)
         result = version, warehouse.facts(published.name, None)
         return {published.name: dict.fromkeys(years, result)}
 
 
-def _contents(study: Study, warehouse: Warehouse, freshness: Freshness) -> Contents:
-    period, stored = warehouse.period(), warehouse.versions()
-    rankings = [year for year in period.forecast_years if (risk_rankings.name, year) in stored]
-    current = [year for year in rankings if freshness.is_current(risk_rankings, year)]
-    wanted = period.headline_year(study.settings.records.next_year_from)
+def _contents(
+    study: Study, warehouse: Warehouse, freshness: Freshness, current: list[int], kept: list[int]
+) -> Contents:
+    wanted = warehouse.period().headline_year(study.settings.records.next_year_from)
+    rankings = sorted([*current, *kept])
     return Contents(
         rankings=rankings,
         current_rankings=current,
         backtests=[year for year in current if freshness.is_current(backtest_scores, year)],
         headline_year=min(rankings, key=lambda year: abs(year - wanted), default=None),
     )
+
+
+def _for_the_status(warehouse: Warehouse, contents: Contents) -> dict[str, object]:
+    (expected,) = warehouse.row(
+        "select max(expected_failures) from forecast_totals where forecast_year = $year",
+        year=contents.headline_year,
+    )
+    return {
+        "at": now(),
+        "headline_year": contents.headline_year,
+        "expected_failures": expected,
+        "years": contents.rankings,
+        "outdated_years": sorted({*contents.rankings} - {*contents.current_rankings}),
+        "records_end": warehouse.period().end,
+    }

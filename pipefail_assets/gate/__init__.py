@@ -1,0 +1,1 @@
+"""The drift gate: whether a forecast's inputs and scores can be believed."""

@@ -1,0 +1,38 @@
+"""A study's assets, and the two jobs that build them."""
+
+import dagster as dg
+
+from pipefail_assets.orchestration.assets.features import DBT_STEPS, update_dbt_models
+from pipefail_assets.orchestration.assets.gate import drift_gate, update_gate
+from pipefail_assets.orchestration.assets.publishing import publish, published
+from pipefail_assets.orchestration.resource import StudyResource
+from pipefail_assets.orchestration.wiring import assets_of, stored_asset, yearly_partitions
+from pipefail_assets.study.folder import Study
+
+INTAKE_JOB, FORECAST_JOB = "intake", "forecast"
+
+
+def asset_definitions(study: Study) -> dg.Definitions:
+    partitions = yearly_partitions(study)
+    return dg.Definitions(
+        assets=[
+            *(stored_asset(step, partitions) for step in published.upstream() if step.build),
+            assets_of("dbt", list(DBT_STEPS.values()), update_dbt_models, partitions),
+            assets_of(drift_gate.name, [drift_gate], update_gate, partitions),
+            assets_of(published.name, [published], publish, partitions),
+        ],
+        jobs=[
+            dg.define_asset_job(
+                INTAKE_JOB,
+                dg.AssetSelection.groups("intake"),
+                description="Read and clean the files, which settles the years to forecast.",
+            ),
+            dg.define_asset_job(
+                FORECAST_JOB,
+                description="From the files to published rankings and backtests, for some years.",
+            ),
+        ],
+        resources={"study": StudyResource(folder=str(study.folder))},
+        # DuckDB takes one writer, and a process for each step would cost seconds in imports.
+        executor=dg.in_process_executor,
+    )
