@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from pipefail_assets.simulation.network import Scenario
+from pipefail_assets.intake.demo_study import create_demo_study
+from pipefail_assets.simulation.network import Scenario, simulate
 from pipefail_assets.study.folder import Study
 from pipefail_assets_tests.studies import pipefail, published, simulated_study
 
@@ -36,6 +37,9 @@ def test_the_demo_ends_with_plain_lines(tmp_path):
         assert line in result.stdout
     assert "Building risk_rankings for 2025" in result.stderr
     assert len(published(study, "from risk_rankings where forecast_year = 2025")) == 2000
+
+    create_demo_study(study.folder, simulate(Scenario(pipes=900)))
+    assert pipefail("run", study.folder, "--up-to", "failures").exit_code == 0
 
 
 def test_a_village_is_ranked_and_told_how_little_that_rests_on(tmp_path):

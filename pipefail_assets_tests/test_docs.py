@@ -10,6 +10,8 @@ SECTIONS = [
     "FailureColumns",
     "FailureSource",
     "Materials",
+    "Inbox",
+    "Schedule",
     "Join",
     "Records",
     "Forecasting",

@@ -92,7 +92,8 @@ def failure_counts(now: Profile, before: Profile | None) -> Iterator[str]:
             and not low <= len(now.failures) <= high
         ):
             yield (
-                f"{len(now.failures):,} failures make {len(now.failures) / max(km_years, 1):.2g} per km "
+                f"{len(now.failures):,} failures make {len(now.failures) / max(km_years, 1):.2g} "
+                "per km "
                 "and year, which no network has. Check the length unit and the records' start."
             )
         return
@@ -106,7 +107,10 @@ def failure_counts(now: Profile, before: Profile | None) -> Iterator[str]:
         yield f"Failures that were in the log are now missing: {listed}."
     cut = within(before.failures, now.period.end + timedelta(days=1), before.period.end)
     if len(cut) > _FEW and now.stated_end == before.stated_end:
-        yield f"The log now ends on {now.last_day}, and is missing {len(cut):,} failures up to {before.last_day}."
+        yield (
+            f"The log now ends on {now.last_day}, and is missing {len(cut):,} failures up to "
+            f"{before.last_day}."
+        )
 
 
 def _gaps(profile: Profile) -> list[tuple[pd.Period, pd.Period]]:
@@ -130,7 +134,8 @@ def log_gaps(now: Profile, before: Profile | None) -> Iterator[str]:
         )
         if not was_known and not any(first == start for start, _ in accepted):
             yield (
-                f"The log has no failure from {first.strftime('%B %Y')} to {last.strftime('%B %Y')}, "
+                f"The log has no failure from {first.strftime('%B %Y')} to "
+                f"{last.strftime('%B %Y')}, "
                 "when many were due. Those months seem to be missing."
             )
 
@@ -140,7 +145,10 @@ def match_rate(now: Profile, before: Profile | None) -> Iterator[str]:
     if not before:
         share = now.failures["pipe_id"].notna().mean()
         if len(now.failures) >= _FEWEST_FAILURES and share < _LEAST_CHARGED:
-            yield f"Only {share:.0%} of the failures match a listed pipe. Check the ids of both files."
+            yield (
+                f"Only {share:.0%} of the failures match a listed pipe. Check the ids of both "
+                "files."
+            )
         return
     end = before.period.end
     recent = within(before.failures, end - timedelta(days=3 * 365), end)
@@ -162,6 +170,7 @@ def match_rate(now: Profile, before: Profile | None) -> Iterator[str]:
             < UNLIKELY
         ):
             yield (
-                f"Only {matched:,} of the {len(own):,} {which} match a listed pipe, where {was:.0%} "
+                f"Only {matched:,} of the {len(own):,} {which} match a listed pipe, where "
+                f"{was:.0%} "
                 "did before. The log and the inventory may no longer use the same ids."
             )

@@ -98,7 +98,8 @@ def require_passed(verdict: Verdict) -> None:
             "The forecast is held, and what was published before stays.",
             *(f"  - {cause}" for cause in verdict.causes),
             *([f"Drift report: {verdict.report}"] if verdict.report else []),
-            "Mend the file, or `pipefail withdraw` its batch. If the change is real, let it through "
+            "Mend the file, or `pipefail withdraw` its batch. If the change is real, let it "
+            "through "
             "with `pipefail accept STUDY --reason TEXT`.",
         ]
         raise Held("\n".join(lines))

@@ -1,4 +1,4 @@
-"""Is this the same network as last time? Each check yields what is wrong, in an engineer's words."""
+"""Is this the same network as last time? Each check yields what is wrong."""
 
 from collections.abc import Iterator
 
@@ -33,7 +33,8 @@ def total_length(now: Profile, before: Profile | None) -> Iterator[str]:
         if abs(km / was - 1) > _LENGTH_CHANGE + _allowance(now, before):
             yield (
                 f"The network's total length went from {was:,.0f} km to {km:,.0f} km "
-                f"({km / was - 1:+.0%}), and from {len(before.pipes):,} to {len(now.pipes):,} pipes."
+                f"({km / was - 1:+.0%}), and from {len(before.pipes):,} to {len(now.pipes):,} "
+                "pipes."
             )
 
 
@@ -61,11 +62,13 @@ def units(now: Profile, before: Profile | None) -> Iterator[str]:
 
 def missing_values(now: Profile, before: Profile | None) -> Iterator[str]:
     """No more pipes lack an attribute than did before, or at first than two in five."""
-    for name, word in ATTRIBUTES.items() if len(now.pipes) >= _FEWEST_PIPES else ():
-        share = now.missing[name]
-        if share > (before.missing[name] + _MORE_MISSING if before else _MOST_MISSING):
-            then = f", against {before.missing[name]:.0%} before" if before else ""
-            yield f"{share:.0%} of the pipes are missing {word}{then}."
+    limits = dict.fromkeys(ATTRIBUTES.values(), _MOST_MISSING)
+    if before:
+        limits = {what: share + _MORE_MISSING for what, share in before.missing.items()}
+    for what, share in now.missing.items() if len(now.pipes) >= _FEWEST_PIPES else ():
+        if share > limits.get(what, 1):
+            then = f", against {before.missing[what]:.0%} before" if before else ""
+            yield f"{share:.0%} of the pipes are missing {what}{then}."
 
 
 def pipe_ids(now: Profile, before: Profile | None) -> Iterator[str]:
@@ -81,9 +84,15 @@ def pipe_ids(now: Profile, before: Profile | None) -> Iterator[str]:
             cause = (
                 f"They seem to be renumbered: {new:,} ids are new, and {linked:,} could be linked."
             )
-        yield f"{len(gone):,} of the {count:,} pipe ids have vanished, such as {gone.iloc[0]}. {cause}"
+        yield (
+            f"{len(gone):,} of the {count:,} pipe ids have vanished, such as {gone.iloc[0]}. "
+            f"{cause}"
+        )
     for name in ("material", "install_year"):
         both = same[[name, f"{name}_before"]].dropna()
         changed = (both[name] != both[f"{name}_before"]).sum()
         if changed > max((_MOST_REWRITTEN + _allowance(now, before)) * len(both), _FEWEST_PIPES):
-            yield f"{changed:,} of {len(both):,} pipes have another {name.replace('_', ' ')} than before."
+            yield (
+                f"{changed:,} of {len(both):,} pipes have another {name.replace('_', ' ')} than "
+                "before."
+            )

@@ -34,7 +34,7 @@ class Profile:
     first_day: str
     last_day: str
     missing: dict[str, float]
-    """The share of the latest export's own rows that lack each attribute."""
+    """The share of pipes without a place, each feature and, in the export, each attribute."""
     stated_end: str | None
     recipe: list[Any]
     batches: dict[str, str]
@@ -71,7 +71,9 @@ class Profile:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        frames = {name: pd.read_parquet(folder / f"{name}.parquet") for name in _FRAMES}
+        frames: dict[str, Any] = {
+            name: pd.read_parquet(folder / f"{name}.parquet") for name in _FRAMES
+        }
         return cls(**frames, **json.loads((folder / "facts.json").read_text(encoding="utf-8")))
 
 
@@ -96,7 +98,8 @@ def read_profile(
     )
     rankings = warehouse.frame(
         "select forecast_year, pipe_id, length_m, length_share, failures_per_km_year, "
-        "expected_failures from risk_rankings where list_contains($years::integer[], forecast_year) "
+        "expected_failures from risk_rankings where list_contains($years::integer[], "
+        "forecast_year) "
         "order by forecast_year, rank",
         years=years,
     )
@@ -105,6 +108,14 @@ def read_profile(
         for name in ATTRIBUTES
     )
     missing = warehouse.row(f"select {shares} from pipe_rows where role = 'pipes' and used")
+    count, placed = warehouse.row("select count(*), count(x) from latest_pipes")
+    given = warehouse.frame(
+        "select name, count(*) from pipe_attributes semi join latest_pipes using (pipe_key) "
+        "group by name"
+    )
+    filled = (
+        dict.fromkeys(settings.pipes.features, 0) | dict(given.to_numpy()) | {"a place": placed}
+    )
     in_force = [batch for batch in batches if batch.kind and batch.withdrawn is None]
     newest = [batch for batch in in_force if batch.kind == PIPES and not batch.unreadable][-1:]
     period = warehouse.period()
@@ -114,7 +125,8 @@ def read_profile(
         rankings=rankings,
         first_day=str(period.start),
         last_day=str(period.end),
-        missing=dict(zip(ATTRIBUTES, missing, strict=True)),
+        missing={name: 1 - n / count for name, n in filled.items()}
+        | dict(zip(ATTRIBUTES.values(), missing, strict=True)),
         stated_end=str(settings.records.end) if settings.records.end else None,
         recipe=[settings.forecast.model, settings.pipes.features, str(settings.records.start)],
         batches={str(batch.number): str(batch.kind) for batch in in_force},

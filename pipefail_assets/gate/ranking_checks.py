@@ -77,6 +77,7 @@ def last_forecast(now: Profile, before: Profile | None) -> Iterator[str]:
             and stats.binom.cdf(caught, len(failed), 0.75 * promised) < UNLIKELY
         ):
             yield (
-                f"The top quarter of the last forecast for {year} caught {caught:,} of {len(failed):,} "
+                f"The top quarter of the last forecast for {year} caught {caught:,} of "
+                f"{len(failed):,} "
                 f"failures, where it expected {promised:.0%}. They may name the wrong pipes."
             )

@@ -91,10 +91,10 @@ def _with_parts_joined(pipes: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
         line=shapely.multilinestrings(lines[order], indices=owners[order])
     )
     # Each row has either its own length or, once more, the whole's.
-    summed, longest = (groups["length_m"].transform(how)[whole.index] for how in ("sum", "max"))
+    summed, longest = groups["length_m"].sum().to_numpy(), groups["length_m"].max().to_numpy()
     measured_m = shapely.length(whole["line"].to_numpy())
-    whole["length_m"] = summed.where(
-        (summed - measured_m).abs() < (longest - measured_m).abs(), longest
+    whole["length_m"] = np.where(
+        abs(summed - measured_m) < abs(longest - measured_m), summed, longest
     )
     sheet.note(pd.Series(True, rows.index), "one of several parts of its pipe")
     return pd.concat([pipes.drop(rows.index), whole])
@@ -151,7 +151,8 @@ def _refuse_a_wrong_unit(values: pd.Series, possible: pd.Series, sheet: Sheet) -
     if len(wrong) > possible.sum():
         raise Implausible(
             f"{sheet.name}: most values of {name} are impossible, such as {wrong.iloc[0]:g} in row "
-            f"{wrong.index[0]}. They are in another unit{', such as inches' * (name == 'diameter_mm')}. "
+            f"{wrong.index[0]}. They are in another "
+            f"unit{', such as inches' * (name == 'diameter_mm')}. "
             f"Check {name.partition('_')[0]}_unit in pipefail.toml."
         )
 

@@ -144,7 +144,8 @@ def failures_are_placed(charged: ChargedLog) -> Verdict:
     if (apart := log.failures["match_distance_m"].median()) > _USUAL_DISTANCE_M:
         return (
             False,
-            f"{message} They lie about {apart:,.0f} m from their pipes: check the crs and the id column.",
+            f"{message} They lie about {apart:,.0f} m from their pipes: check the crs and the id "
+            "column.",
         )
     return passed, message
 

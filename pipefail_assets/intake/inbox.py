@@ -51,8 +51,8 @@ def take_in(study: Study) -> list[str]:
             seen[file.name] = file.signature
         elif now:
             unfinished.append(file.name)
-    _read_batches(study, ledger)
     record.set_fact(SEEN, {name: signature for name, signature in seen.items() if name in still})
+    _read_batches(study, ledger)
     return unfinished
 
 

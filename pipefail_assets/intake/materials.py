@@ -14,16 +14,19 @@ from pipefail_assets.study.settings import Materials
 _NAMES = {
     "CI": "(gr[ae]y|spun|pit|sand|(un)?lined)*castiron(spun|pit|cast|(un)?lined)*|gr[ae]yiron"
     "|spuniron|fonte(grise)?|(grau)?guss(eisen)?|fundicion(gris)?|hierrofundido",
-    "DI": "di[123]|((cement|un)?lined)?ductile((cast)?iron)?((cement|un)?lined)?|fonteductile|(duktil(e[rs])?|spharo)"
+    "DI": "di[123]|((cement|un)?lined)?ductile((cast)?iron)?((cement|un)?lined)?|fonteductile|"
+    "(duktil(e[rs])?|spharo)"
     "(guss(eisen)?)?|(fundicion|hierro)(ductil|nodular)",
     "ST": "(mild|carbon|welded)?steel|acier|stahl|acero",
-    "GALV": "galv(steel|iron)?|galvani[sz]ed(steel|iron)?|(acier|fer)galvanise|verzinkterstahl|stahlverzinkt"
+    "GALV": "galv(steel|iron)?|galvani[sz]ed(steel|iron)?|(acier|fer)galvanise|verzinkterstahl|"
+    "stahlverzinkt"
     "|(acero|hierro)galvanizado",
     "AC": "asbestos(cement|concrete)?|transite|eternit|amiante(ciment)?|fibrociment"
     "|(asbest|faser)zement|fibrocemento|(amianto|asbesto)cemento|uralita",
     "CONC": "(reinforced|prestressed)*concrete(cylinder|pressure)*|beton(arme|ametole)?"
     "|(stahl|spann)beton|hormigon(armado)?",
-    "PVC": "u?pvcu?|c90[05]|pvcc90[05]|polyvinyl(chloride?)?|polychloruredevinyle|policlorurodevinilo",
+    "PVC": "u?pvcu?|c90[05]|pvcc90[05]|polyvinyl(chloride?)?|polychloruredevinyle|"
+    "policlorurodevinilo",
     "PVCO": "pvco|m?opvc|pvcbo|pvc(bi)?orient(e|ed|ado)",
     "PE": "([hml]dpe|hppe|pe([hml]d|[ab]d)?)(50|63|80|100(rc)?)?"
     "|((high|medium|low)density)?pol[yi](eth?|ath)[yi]len[eo]?(hautedensite|(de)?(alta|baja)densidad)?",

@@ -55,7 +55,8 @@ def clean_pipes(study: Study, arrivals: Arrivals = NO_ARRIVALS) -> CleanPipes:
     exports: list[dict[str, Any]] = []
     inventories: list[pd.DataFrame] = []
     links, changes, abandoned, accounts, faults = [], [], [], [], dict(works.faults)
-    known = placed = None
+    known: pd.DataFrame | None = None
+    placed = None
     for day, source, batch in _in_order(study, arrivals):
         try:
             export = _read(study, source, batch, placed)

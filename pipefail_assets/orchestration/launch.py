@@ -76,7 +76,7 @@ def _on_record(record: Record, settles: bool) -> Iterator[None]:
 
     def note(outcome: str, message: str | None = None) -> None:
         record.set_fact(LAST_RUN, {"at": now(), "outcome": outcome, "message": message})
-        if outcome != "running" and (settles or message):
+        if outcome != "running" and settles:
             record.set_fact(UNSETTLED, False)
 
     note("running")

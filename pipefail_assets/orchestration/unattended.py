@@ -61,10 +61,10 @@ def unattended_definitions(loaded: Study) -> dg.Definitions:
         )
         if is_running(study) or context.instance.get_runs_count(starting):
             return dg.SkipReason("A run is under way.")
+        last = record.fact(LAST_RUN)
+        ended = last if last and last["outcome"] != "running" else None
         # The ledger says what is left to do. The key only spaces out the tries after a crash.
-        return dg.RunRequest(
-            fingerprint(whole, record.fact(LAST_RUN), time.time() // _RETRY_EVERY_S)
-        )
+        return dg.RunRequest(fingerprint(whole, ended, time.time() // _RETRY_EVERY_S))
 
     @dg.schedule(
         job=update,

@@ -64,7 +64,10 @@ def status_of(study: Study) -> dict[str, Any]:
 def status_lines(status: dict[str, Any]) -> Iterator[str]:
     if records := status["records"]:
         stopped = " They seem to have stopped coming." * records["stale"]
-        yield f"Records: {records['start']} to {records['end']}, {records['days_old']:,} days ago.{stopped}"
+        yield (
+            f"Records: {records['start']} to {records['end']}, {records['days_old']:,} days "
+            f"ago.{stopped}"
+        )
     if (published := status["published"]) and published["headline_year"]:
         yield (
             f"Published: the forecast for {published['headline_year']}, of "
@@ -97,6 +100,7 @@ def status_lines(status: dict[str, Any]) -> Iterator[str]:
         if batch in batches[-_BATCHES_SHOWN:] or batch["state"] == "set aside":
             kind = f"{'full ' * batch['full']}{batch['kind'] or '?'}"
             yield (
-                f"  {batch['number']:>4}  {batch['received_at'][:10]}  {kind:<13}  {batch['state']:<9}  "
+                f"  {batch['number']:>4}  {batch['received_at'][:10]}  {kind:<13}  "
+                f"{batch['state']:<9}  "
                 f"{batch['file_name']}{': ' + batch['reason'] if batch['reason'] else ''}"
             )

@@ -75,7 +75,8 @@ def _issued(warehouse: Warehouse) -> Iterator[str]:
     scored = "from published.issued_forecasts where failures_scored > 0 order by forecast_year desc"
     for row in warehouse.frame(f"{scored} limit 1").to_dict("records"):
         yield (
-            f"The forecast issued for {row['forecast_year']} expected {row['expected_failures']:,.0f} "
+            f"The forecast issued for {row['forecast_year']} expected "
+            f"{row['expected_failures']:,.0f} "
             f"failures in the year. Of the {row['failures_scored']:,} up to "
             f"{row['scored_until']:%Y-%m-%d}, its top {_HEADLINE_PERCENT}% of length caught "
             f"{row[_HEADLINE_MEASURE]:.0%}."

@@ -69,7 +69,8 @@ COLUMNS = {
         label="Its value, if the column holds text.",
         not_charged_because="Why the failure counts for the network but for no listed pipe.",
         role="`pipes`, `earlier pipes`, `failures`, `works` or `side table`.",
-        file_name="The file's name, with its sheet or layer, and its batch or an earlier export's date.",
+        file_name="The file's name, with its sheet or layer, and its batch or an earlier "
+        "export's date.",
         row_id="The id in that row.",
         reason="Why the row was set aside.",
         note="Values of a used row that were missing, unreadable or impossible.",

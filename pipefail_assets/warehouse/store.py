@@ -35,7 +35,7 @@ group by forecast_year
 
 
 def prepare_cache(study: Study) -> None:
-    """Start afresh if other code wrote the cache or a crash broke it, so that it needs no repair."""
+    """Start afresh if other code wrote the cache or a crash broke it. It is never repaired."""
     marker = study.cache / f"code-{code_version()}"
     with FileLock(study.dbt_lock):
         if not (marker.exists() and _opens(study)):

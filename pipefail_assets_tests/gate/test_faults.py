@@ -89,7 +89,7 @@ def profile_of(network, year):
         rankings=pd.DataFrame({"forecast_year": []}),
         first_day=str(network.first_day),
         last_day=end,
-        missing=dict.fromkeys(ATTRIBUTES, 0),
+        missing=dict.fromkeys([*ATTRIBUTES.values(), "soil"], 0),
         stated_end=None,
         recipe=[],
         batches={},
@@ -146,6 +146,7 @@ def with_failures(**columns):
             {"last_forecast"},
         ),
         (replace(NOW, failures=NOW.failures[NOW.failures.index % 2 == 0]), {"failure_counts"}),
+        (replace(NOW, missing=NOW.missing | {"soil": 1}), {"missing_values"}),
         (profile_of(CITY, 2020), {"failure_counts"}),
         (
             replace(
@@ -166,7 +167,7 @@ def test_each_check_sees_its_own_fault(now, checks):
         (replace(NOW, pipes=NOW.pipes.assign(diameter_mm=15)), {"units"}),
         (replace(NOW, pipes=NOW.pipes.assign(length_m=0.06)), {"units"}),
         (replace(NOW, pipes=NOW.pipes.assign(length_m=1)), {"failure_counts"}),
-        (replace(NOW, missing=NOW.missing | {"material": 0.5}), {"missing_values"}),
+        (replace(NOW, missing=NOW.missing | {"a material": 0.5}), {"missing_values"}),
         (with_failures(pipe_id=NOW.failures["pipe_id"].where(IS_NEW)), {"match_rate"}),
     ],
 )

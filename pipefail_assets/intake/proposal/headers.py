@@ -43,7 +43,10 @@ _PIPE_ID = (
 
 
 def _axis(letter: str, names: str, degrees: str) -> tuple[str, ...]:
-    labelled = "{coord,coordinate,coordonnee,koordinate,koord,coordenada,point,pos,utm,gps,mid,l93,lambert,lambert93,wgs84,etrs89,gk,bng}"
+    labelled = (
+        "{coord,coordinate,coordonnee,koordinate,koord,coordenada,point,pos,utm,gps,mid,l93,"
+        "lambert,lambert93,wgs84,etrs89,gk,bng}"
+    )
     return letter, f"{letter}{labelled} {labelled}{letter} {names}", degrees
 
 
@@ -89,6 +92,7 @@ PIPE_HEADERS: Headers = {
         *_ROW_ID,
     ),
     **_OF_BOTH,
+    "install_date": (*_OF_BOTH["install_date"], "year annee jahr ano"),
     "length": (
         f"{_ITS}{{,segment,measured,actual}}{{length,len}} longueur lineaire "
         f"{{,rohr,leitungs}}{{lange,laenge}} longitud largo",
@@ -170,7 +174,8 @@ UNIT_WORDS = {
 }
 LANGUAGE_WORDS = {
     "fr": "materiau|diametre|longueur|annee|depose$|troncon|conduite|fuite|casse",
-    "de": "werkstoff|nennweite|durchmesser|^(rohr|leitungs)?lae?nge|jahr|datum|leitung|schaden|rohr",
+    "de": "werkstoff|nennweite|durchmesser|^(rohr|leitungs)?lae?nge|jahr|datum|leitung|schaden|"
+    "rohr",
     "es": "diametro|longitud(?!e)|fecha|^ano|tuberia|tramo|averia|rotura",
 }
 WRITTEN_LATER = (
