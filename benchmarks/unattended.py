@@ -101,7 +101,7 @@ def kills(scratch: Path, count: str) -> None:
     usual_s, killed, batches = None, 0, 0
     while killed < int(count):
         batches += 1
-        row = f"pipe_id,failure_date\nP{1000 + batches:07},2024-07-{batches % 28 + 1:02}"
+        row = f"pipe_id,failure_date\nP{1000 + batches:07},{2024 - batches % 4}-07-01"
         (study.inbox / f"{batches}.csv").write_text(row)
         start = time.monotonic()
         with subprocess.Popen(command, **quiet) as run:

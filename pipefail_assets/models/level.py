@@ -5,7 +5,7 @@ from scipy import stats
 
 from pipefail_assets.models.history import Floats, History
 
-_HALF_LIFE_YEARS = 2.5
+_HALF_LIFE_YEARS = 4
 _PRIOR_FAILURES = 5
 _USUAL_SPREAD, _USUAL_SPREAD_YEARS = 0.25, 3
 

@@ -110,7 +110,7 @@ def run_study(
         try:
             summary = jobs.forecast(years, selection)
         except Held as held:
-            raise Held("\n".join([*lines, str(held)])) from None
+            raise Held("\n".join([str(held), *lines])) from None
         is_new, of_the_issue = issue_if_due(study, issue_on) if is_whole else (False, [])
         if is_new:
             summary = jobs.forecast(years, [dg.AssetKey(published.name)])
