@@ -110,7 +110,7 @@ def kills(scratch: Path, count: str) -> None:
                 assert run.returncode == 0, told
             killed += run.poll() is None
             run.kill()
-        usual_s = usual_s or time.monotonic() - start
+        usual_s = usual_s if run.returncode else time.monotonic() - start
         with duckdb.connect(study.published_database, read_only=True) as db:
             ranking = db.sql("from risk_rankings where forecast_year = 2025 order by rank").df()
         sheet = pd.read_csv(study.published_ranking)

@@ -12,6 +12,10 @@ class Implausible(StudyError):  # noqa: N818
     """A file that can be read, but whose units or ids cannot be right."""
 
 
+class NoRows(StudyError):  # noqa: N818
+    """A file with a header alone."""
+
+
 class Held(StudyError):  # noqa: N818
     """The drift gate has kept a forecast from being published."""
 

@@ -57,6 +57,20 @@ def test_probabilities_at_the_top_add_up_for_every_horizon(plain):
     assert horizons["ratio"].between(0.7, 1.3).all()
 
 
+def test_where_the_log_is_cut_barely_moves_next_years_total(tmp_path):
+    """The rest of 2012 was the mildest of the early years."""
+    settings, totals = tmp_path / "pipefail.toml", []
+    pipefail("init", tmp_path, "--pipes", PLAIN / "pipes.csv", "--failures", PLAIN / "failures.csv")
+    text = settings.read_text()
+    for end in ("2012-01-31", "2012-12-31"):
+        settings.write_text(text.replace("# end = 2024-12-31", f"end = {end}"))
+        assert pipefail("run", tmp_path, "--years", 2013, "--up-to", "risk_rankings").exit_code == 0
+        totals.append(
+            published(Study.open(tmp_path), "from forecast_years")["expected_failures"][0]
+        )
+    assert 0 < abs(totals[0] / totals[1] - 1) < 0.1
+
+
 def test_the_logs_quirks_are_all_accounted_for(plain):
     reasons = published(plain, "from input_rows where role = 'failures'")["reason"]
     assert reasons.fillna("used").value_counts().to_dict() == {

@@ -133,11 +133,12 @@ def log_gaps(now: Profile, before: Profile | None) -> Iterator[str]:
             and within(before.failures, first.start_time.date(), last.end_time.date()).empty
         )
         if not was_known and not any(first == start for start, _ in accepted):
-            yield (
-                f"The log has no failure from {first.strftime('%B %Y')} to "
-                f"{last.strftime('%B %Y')}, "
-                "when many were due. Those months seem to be missing."
-            )
+            after = now.failures["failure_date"][now.failures["failure_date"] > last.end_time]
+            cause = "Those months seem to be missing"
+            if 0 < len(after) <= _FEW:
+                cause += f", unless the few after them, from {after.min():%Y-%m-%d}, are misdated"
+            months = " to ".join(month.strftime("%B %Y") for month in (first, last))
+            yield f"The log has no failure from {months}, when many were due. {cause}."
 
 
 def match_rate(now: Profile, before: Profile | None) -> Iterator[str]:

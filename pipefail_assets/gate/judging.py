@@ -8,7 +8,6 @@ from pipefail_assets.errors import Held
 from pipefail_assets.gate import failure_checks, pipe_checks, ranking_checks
 from pipefail_assets.gate.drift import drift
 from pipefail_assets.gate.profile import Profile
-from pipefail_assets.study.ledger import FAILURES
 from pipefail_assets.study.record import move_into_place
 from pipefail_assets.study.verdicts import Finding, Verdict, Verdicts
 
@@ -30,20 +29,14 @@ _REPORTS_KEPT = 36
 
 def findings_of(now: Profile, before: Profile | None) -> tuple[list[Finding], str | None]:
     """With Evidently's report."""
-    # What a withdrawn batch had brought is meant to go, so what it touched is judged as at first.
-    withdrawn = (
-        {kind for n, kind in before.batches.items() if n not in now.batches} if before else set()
+    # If nothing has happened but a withdrawal, what the batch had brought is meant to go.
+    is_less = bool(
+        before and before.named == now.named and now.batches.items() < before.batches.items()
     )
-    of_pipes = None if withdrawn - {FAILURES} else before
-    causes = {check.__name__: list(check(now, of_pipes)) for check in _OF_PIPES}
-    causes |= {
-        c.__name__: list(c(now, None if withdrawn else before))
-        for c in (*_OF_FAILURES, *_OF_RANKINGS)
-    }
-    if before and withdrawn:
-        known = {message for c in (*_OF_PIPES, *_OF_FAILURES) for message in c(before, None)}
-        causes = {name: [m for m in found if m not in known] for name, found in causes.items()}
-    causes[_DRIFT], report = drift(now, before) if before and not withdrawn else ([], None)
+    compared, checks = None if is_less else before, (*_OF_PIPES, *_OF_FAILURES, *_OF_RANKINGS)
+    known = {m for check in checks for m in check(before, None)} if before and is_less else set()
+    causes = {c.__name__: [m for m in c(now, compared) if m not in known] for c in checks}
+    causes[_DRIFT], report = drift(now, compared) if compared else ([], None)
     findings = [
         Finding(name, not found, " ".join(found) or CHECKS[name]) for name, found in causes.items()
     ]

@@ -88,6 +88,14 @@ def pipe_ids(now: Profile, before: Profile | None) -> Iterator[str]:
             f"{len(gone):,} of the {count:,} pipe ids have vanished, such as {gone.iloc[0]}. "
             f"{cause}"
         )
+    years = before.pipes["install_year"]
+    newest = before.pipes["pipe_id"][years >= years.quantile(0.999) - 1]
+    lost = newest.isin(gone).sum()
+    if len(newest) >= _FEWEST_PIPES and lost > len(newest) / 2 and len(gone) < count / 2:
+        yield (
+            f"{lost:,} of the {len(newest):,} newest pipes have vanished. This may be an older "
+            "export."
+        )
     for name in ("material", "install_year"):
         both = same[[name, f"{name}_before"]].dropna()
         changed = (both[name] != both[f"{name}_before"]).sum()

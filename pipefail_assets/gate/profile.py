@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+from pipefail_assets.fingerprints import fingerprint
 from pipefail_assets.study.ledger import PIPES, Batch
 from pipefail_assets.study.period import Period
 from pipefail_assets.study.record import whole_folder
@@ -38,7 +39,9 @@ class Profile:
     stated_end: str | None
     recipe: list[Any]
     batches: dict[str, str]
-    """The kind of each batch that went into it, by number."""
+    """A fingerprint of each batch that went into it, by number."""
+    named: str
+    """A fingerprint of the named files, and of the settings that they are read with."""
     implausible: str | None
     """Why the newest inventory of the inbox was left out, if it cannot be right."""
     judged_before: int = EVERY_YEAR
@@ -78,7 +81,7 @@ class Profile:
 
 
 def read_profile(
-    warehouse: Warehouse, settings: Settings, batches: list[Batch], years: list[int]
+    warehouse: Warehouse, settings: Settings, named: str, batches: list[Batch], years: list[int]
 ) -> Profile:
     pipes = warehouse.frame(
         """
@@ -129,7 +132,10 @@ def read_profile(
         | dict(zip(ATTRIBUTES.values(), missing, strict=True)),
         stated_end=str(settings.records.end) if settings.records.end else None,
         recipe=[settings.forecast.model, settings.pipes.features, str(settings.records.start)],
-        batches={str(batch.number): str(batch.kind) for batch in in_force},
+        batches={
+            str(batch.number): fingerprint(batch.sha256, batch.declared) for batch in in_force
+        },
+        named=named,
         implausible=next(
             (f"Batch {b.number}: {b.fault}" for b in newest if b.is_implausible), None
         ),

@@ -8,12 +8,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from pipefail_assets.errors import StudyError
+from pipefail_assets.errors import NoRows, StudyError
 from pipefail_assets.intake.batch_settings import (
     SOURCES,
     BatchSettings,
     column_of_works,
     counterpart,
+    implied_work,
 )
 from pipefail_assets.intake.files.formats import opened, read_table
 from pipefail_assets.intake.files.table import DETECT, RawTable, Request
@@ -29,7 +30,7 @@ from pipefail_assets.intake.spelling import plain_word
 from pipefail_assets.intake.works import work_of
 from pipefail_assets.study.folder import Study, explained
 from pipefail_assets.study.ledger import FAILURES, PIPES, WORKS, Batch
-from pipefail_assets.study.settings import Declaration
+from pipefail_assets.study.settings import Declaration, Source
 
 _FIELDS = {FAILURES: FAILURE_HEADERS, PIPES: PIPE_HEADERS, WORKS: WORKS_HEADERS}
 _MOST_PARTS_TRIED = 8
@@ -61,8 +62,19 @@ def read_batch(study: Study, batch: Batch) -> tuple[str, dict[str, Any], date | 
     advice = f"Say how to read it in {batch.file_name}.toml, with the keys of pipefail.toml."
     try:
         declaration = Declaration.model_validate(said)
-        request = replace(_request(study, batch.copy, own), part=batch.part or None)
-        table = read_table(batch.copy, request)
+        common = {key: value for key, value in own.items() if key in Source.model_fields}
+        part = Source.model_validate(common | {"file": ""}).part or batch.part or None
+        request = replace(_request(study, batch.copy, own), part=part)
+        try:
+            table = read_table(batch.copy, request)
+        except NoRows:
+            if (
+                not declaration.export_date
+                or declaration.full
+                or declaration.kind in (PIPES, WORKS)
+            ):
+                raise
+            return FAILURES, {}, declaration.export_date  # nothing has failed up to that day
         kind = declaration.kind or _kind_of(study, batch.copy, table)
         survey = Survey(batch.copy, table, None, _FIELDS[kind])
         survey.choose_columns()
@@ -100,14 +112,25 @@ def _kind_of(study: Study, path: Path, table: RawTable) -> str:
     says_failure = bool(usual_dates[0] or (own_date and own_date not in usual_dates[1]))
     has_lines = table.shapes is not None and table.shapes.geom_type.str.contains("Line").any()
     is_long = has("length") or has_lines or "geometry" in pipes.columns
+    source = study.settings.failures
+    of_the_log = [*source.columns.headers(), *source.keep, *source.drop]
+    if len(of_the_log) > 2 and all(counterpart(header, log) for header in of_the_log):
+        return FAILURES
+    if not says_failure and column_of_works(works):
+        return WORKS
     if is_long and has("material") and has("install_date") and not own_date:
         return PIPES
-    if not says_failure and (column_of_works(works) or work_of(works.columns.get("work_date", ""))):
+    if not says_failure and (implied_work(works) or work_of(path.stem)):
         return WORKS
-    if own_date or "failure_date" in {*log.columns, *log.rivals}:
+    if own_date or any(usual_dates[:3]):
         return FAILURES
     if is_long and has("material"):
         return PIPES
+    if "failure_date" in {*log.columns, *log.rivals}:
+        raise StudyError(
+            f"{table.name} may list failures or finished works. Put it in the subfolder failures "
+            "or works."
+        )
     raise StudyError(
         f"{table.name} has the columns neither of failures, nor of pipes, nor of finished works."
     )

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pipefail_assets.intake.places import stated_crs
 from pipefail_assets.intake.proposal import filters
 from pipefail_assets.intake.proposal.draft import Choice
 from pipefail_assets.intake.proposal.spellings import spellings
@@ -9,7 +10,8 @@ from pipefail_assets.intake.proposal.survey import Survey
 from pipefail_assets.intake.proposal.units import diameter_unit, length_unit
 from pipefail_assets.intake.proposal.whereabouts import Whereabouts, measured_lengths
 from pipefail_assets.intake.spelling import plain_word
-from pipefail_assets.intake.works import work_of
+from pipefail_assets.intake.works import mentions_work, work_of
+from pipefail_assets.network.coordinates import DEGREES
 from pipefail_assets.study.ledger import FAILURES, PIPES, WORKS
 from pipefail_assets.study.settings import Export, FailureSource, Settings, WorksSource
 
@@ -38,9 +40,19 @@ def column_of_works(survey: Survey) -> str | None:
     """The one whose values say that pipes were renewed or abandoned."""
     for header in survey.headers:
         shares = survey.sample(header).value_counts(normalize=True).head(10)
-        if shares[[bool(work_of(str(value))) for value in shares.index]].sum() >= 0.5:
+        if shares[[mentions_work(str(value)) for value in shares.index]].sum() >= 0.75:
             return header
     return None
+
+
+def implied_work(survey: Survey) -> str | None:
+    """What its headers say was done to every pipe."""
+    names_a_successor = any(
+        plain_word(header).startswith("new") for header in survey.columns.values()
+    )
+    return work_of(survey.columns.get("work_date", "")) or (
+        "renewed" if names_a_successor else None
+    )
 
 
 class BatchSettings:
@@ -61,6 +73,9 @@ class BatchSettings:
         self._is_alike = kind != WORKS and all(
             n in self._alike for n, h in self._named.items() if h
         )
+        self._is_alike &= all(
+            counterpart(header, survey) for header in (*usual["keep"], *usual["drop"])
+        )
         survey.columns |= {n: h for n, h in self._alike.items() if h in survey.headers}
 
     def with_declared(self, declared: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
@@ -70,7 +85,7 @@ class BatchSettings:
         choices |= of_places
         columns = self._columns() | columns | declared.get("columns", {})
         if self._kind == WORKS and not columns.setdefault("work", column_of_works(self._survey)):
-            work = work_of(columns.get("work_date") or "")
+            work = implied_work(self._survey) or work_of(self._survey.path.stem)
             choices["work"] = Choice(work, '"renewed" or "abandoned"')
 
         questions = {
@@ -127,6 +142,11 @@ class BatchSettings:
             return {}, {}
         axes = {axis: list(map(self._here, self._usual["columns"][axis])) for axis in "xy"}
         if axes["x"] and all(axes["x"] + axes["y"]):
+            # The same headers hold degrees in one export, and metres in the next.
+            usual, own = stated_crs(self._usual["crs"], None, "the study"), self._places.places.crs
+            was_degrees, is_degrees = (bool(crs and crs.is_geographic) for crs in (usual, own))
+            if self._places.columns.x and self._places.is_placed and is_degrees != was_degrees:
+                return {"crs": Choice(DEGREES if is_degrees else "")}, axes
             return {}, axes
         crs = self._places.crs or (Choice("") if self._places.places.crs else None)
         return {"crs": crs} if crs else {}, self._places.columns.model_dump()
@@ -136,7 +156,8 @@ class BatchSettings:
         proposed = {
             FAILURES: {"drop": filters.of_failures},
             PIPES: {"drop": filters.of_pipes, "abandoned": filters.abandoned},
-        }.get(self._kind, {})
+            WORKS: {"drop": filters.of_works},
+        }[self._kind]
         settings = {}
         for key in {"keep", "drop", "unknown_in", "abandoned"} & self._usual.keys():
             own = {
@@ -145,7 +166,7 @@ class BatchSettings:
                 if (found := counterpart(h, self._survey))
             }
             more = proposed[key](self._survey) if key in proposed and not self._is_alike else {}
-            settings[key] = {} if self._kind == WORKS else more | own
+            settings[key] = more if self._kind == WORKS else more | own
         return settings
 
     def _further_columns(self) -> dict[str, Any]:

@@ -34,6 +34,8 @@ from pipefail_assets.study.ledger import (
 from pipefail_assets.study.record import Record, whole_folder
 
 _NOWHERE = Network(pd.DataFrame(columns=["x", "y", "length_m"], dtype=float), None, None)
+# However a file trips its reader, it must hold up no other.
+_BAD_FILE = StudyError, ValueError, TypeError, LookupError
 _REPLACED = "a whole copy of the same file came after it"
 
 
@@ -74,19 +76,21 @@ def _add(study: Study, ledger: Ledger, file: Arrival) -> bool:
         return False
     batches = ledger.batches()
     same = [batch for batch in batches if batch.sha256 == sha256]
-    if any(batch.declared == declared for batch in same):
+    if same:
+        # It keeps its place in the order, whatever is now said of it.
+        for batch in same:
+            if batch.declared != declared and (declared or batch.file_name == file.name):
+                said = json.dumps(declared, sort_keys=True)
+                ledger.update(batch, declared=said, read_under=None, export_date=None)
         return True
     copy = ledger.copies / sha256 / file.path.name
     with whole_folder(copy.parent) as folder:
-        if copy.parent.exists():
-            shutil.copytree(copy.parent, folder, dirs_exist_ok=True)
         for source in sources:
             target = folder / source.relative_to(file.path.parent)
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, target)
     if file.has_changed():
-        if not same:
-            shutil.rmtree(copy.parent)
+        shutil.rmtree(copy.parent)
         return False
     for batch in batches:
         if (
@@ -95,7 +99,7 @@ def _add(study: Study, ledger: Ledger, file: Arrival) -> bool:
             and _was_unfinished(batch, copy)
         ):
             ledger.update(batch, withdrawn=_REPLACED)
-    with suppress(StudyError):  # the reading will say what is wrong with it
+    with suppress(*_BAD_FILE):  # the reading will say what is wrong with it
         parts = parts_to_read(study, copy, declared)
     ledger.add(file.name, sha256, parts, declared)
     return True
@@ -107,8 +111,8 @@ def _content_hash(names: list[Any], files: list[Path]) -> str:
 
 
 def _was_unfinished(batch: Batch, whole: Path) -> bool:
-    """It could not be read, or lacked its declaration, or is just the start of the new file."""
-    if batch.state[1] or batch.copy.parent == whole.parent:
+    """It could not be read, or is just the start of the new file."""
+    if batch.state[1]:
         return True
     if not (whole.is_file() and batch.copy.is_file()):
         return False
@@ -144,7 +148,7 @@ def _read_batches(study: Study, ledger: Ledger) -> None:
                     or (date_in_name(batch.file_name) if kind == PIPES else None)
                 )
                 ledger.update(batch, **found, export_date=day and str(day), read_under=under)
-            except StudyError as error:
+            except _BAD_FILE as error:
                 ledger.update(batch, unreadable=batch.explained(error), read_under=under)
     _date_inventories(study, ledger)
 

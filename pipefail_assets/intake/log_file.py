@@ -6,6 +6,7 @@ from datetime import date
 import pandas as pd
 
 from pipefail_assets.errors import StudyError
+from pipefail_assets.intake.dates import DateColumn
 from pipefail_assets.intake.log_places import Network, onto_network
 from pipefail_assets.intake.materials import read_materials
 from pipefail_assets.intake.places import IMPOSSIBLE_PLACE, places_in_file, stated_crs, usable
@@ -41,11 +42,17 @@ def read_log_file(study: Study, batch: Batch | None, network: Network) -> LogFil
     sheet.set_aside(days < pd.Timestamp(study.settings.records.start), "before the records start")
     sheet.set_aside(days > pd.Timestamp.today(), FUTURE)
     sheet.set_aside(days > pd.Timestamp(end or pd.NaT), AFTER_THE_END)
+    if batch:
+        # A row that a filter leaves out may cancel an earlier one of its day.
+        left_out = DateColumn(sheet.text(source.columns.failure_date).where(days.isna()))
+        log["failure_date"] = days.fillna(
+            left_out.values(source.date_order or "day_first", source.time_zone)
+        )
     log, misplaced = _placed(log, places, sheet, source.crs, network)
     id_header = source.columns.failure_id or source.columns.pipe_id
     rows = log.join(sheet.account("failures", id_header, batch and batch.label))
     name = batch.file_name if batch else sheet.name
-    misplaced = misplaced and misplaced.replace(sheet.name, name)
+    misplaced = batch.explained(misplaced) if batch and misplaced else misplaced
     return LogFile(name, rows, end, bool(batch and batch.is_full), misplaced)
 
 

@@ -1,6 +1,7 @@
 """The named log and every batch after it as one log, in which each record stands once."""
 
 from dataclasses import dataclass
+from datetime import date
 
 import pandas as pd
 
@@ -22,7 +23,7 @@ from pipefail_assets.study.period import Period
 
 SUPERSEDED = "superseded by a later batch"
 NOT_IN_FULL_EXPORT = "not in a later full export"
-_SAME_SPOT_M = 5
+_SAME_SPOT_M, _FEW_CORRECTIONS = 5, 5
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,8 @@ class MergedLog:
 
 def merged_log(study: Study, arrivals: Arrivals, network: Network) -> MergedLog:
     files, faults = [read_log_file(study, None, network)], {}
-    for batch in arrivals.of(FAILURES):
+    quiet_until = [b.export_date for b in arrivals.of(FAILURES) if b.export_date and not b.reading]
+    for batch in (batch for batch in arrivals.of(FAILURES) if batch.reading):
         try:
             files.append(read_log_file(study, batch, network))
         except StudyError as error:
@@ -47,7 +49,7 @@ def merged_log(study: Study, arrivals: Arrivals, network: Network) -> MergedLog:
         rows["reason"] = _after_later_files(rows, files)
     names = files[0].name + f", with {len(files) - 1} from the inbox," * (len(files) > 1)
     require_a_failure(rows, names)
-    period = _period(study, rows, files)
+    period = _period(study, rows, files, quiet_until)
     rows.loc[
         rows["reason"].isna() & (rows["failure_date"] > pd.Timestamp(period.end)), "reason"
     ] = AFTER_THE_END
@@ -79,7 +81,11 @@ def _after_later_files(rows: pd.DataFrame, files: list[LogFile]) -> pd.Series:
         is_own = keys["file"] == number
         earlier = keys[(keys["file"] < number) & reasons.isna()]
         same = _same_ids(earlier, keys[is_own & speaks])
-        same = same.union(_same_facts(earlier.drop(same), keys[is_own & reasons.isna()]))
+        same = same.union(
+            _same_facts(
+                earlier.drop(same), keys[is_own & (reasons.isna() | (speaks & keys["id"].isna()))]
+            )
+        )
         reasons.loc[same] = SUPERSEDED
         if file.is_full:
             # One that it still lists, though with a date that cannot be used, is not withdrawn.
@@ -94,9 +100,13 @@ def _same_ids(earlier: pd.DataFrame, later: pd.DataFrame) -> pd.Index:
     named = earlier[earlier["id"].isin(later["id"].dropna())]
     pairs = named.drop_duplicates(["id", "file"]).reset_index(names="row")
     pairs = pairs.merge(later.drop_duplicates("id"), on="id")
-    agree = (pairs["day_x"] == pairs["day_y"]) | (pairs["pipe_x"] == pairs["pipe_y"])
-    agree |= (pairs["spot_x"] - pairs["spot_y"]).abs() < 1
-    lasting = agree.groupby(pairs["file_x"]).transform("mean") >= 0.5
+    agree, groups = pairs["day_x"] == pairs["day_y"], pairs["file_x"]
+    if not {"0", "1"} & {*later["id"]}:
+        agree |= (pairs["pipe_x"] == pairs["pipe_y"]) | (
+            (pairs["spot_x"] - pairs["spot_y"]).abs() < 1
+        )
+        agree |= groups.map(groups.value_counts()) < _FEW_CORRECTIONS
+    lasting = agree.groupby(groups).transform("mean") >= 0.5
     same = pd.MultiIndex.from_frame(pairs.loc[lasting, ["id", "file_x"]])
     return named.index[pd.MultiIndex.from_frame(named[["id", "file"]]).isin(same)]
 
@@ -118,9 +128,11 @@ def _same_facts(earlier: pd.DataFrame, later: pd.DataFrame) -> pd.Index:
     return pd.Index(known.merge(facts(later))["row"])
 
 
-def _period(study: Study, rows: pd.DataFrame, files: list[LogFile]) -> Period:
+def _period(
+    study: Study, rows: pd.DataFrame, files: list[LogFile], quiet_until: list[date]
+) -> Period:
     """To the latest day that a file covers: its stated end, or else its last plausible failure."""
-    ends = [file.stated_end for file in files if file.stated_end]
+    ends = [file.stated_end for file in files if file.stated_end] + quiet_until
     standing = rows[rows["reason"].isna()]
     undated = standing["file"].isin([n for n, file in enumerate(files) if not file.stated_end])
     last = last_plausible_day(standing["failure_date"])

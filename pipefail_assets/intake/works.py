@@ -21,6 +21,9 @@ WORK_WORDS = {
     "renewed": "renew|replac|relaid|relay|renouvel|remplac|erneuer|ersetz|ersatz|renov|sustitu",
     "abandoned": "abandon|retire|remov|decommission|depos|horsservice|stillge|stilll|baja|retirad",
 }
+_NOT_DONE_TO_THE_PIPE = (
+    "^(not|non|nicht|no|tobe)|cancel|defer|plan|propos|annul|valve|hydrant|meter|section|clamp"
+)
 _SAME_JOB = pd.Timedelta(days=366)
 _OF_THE_NEW_PIPE = ["material_code", "material", "stated_generation"]
 
@@ -32,9 +35,14 @@ class Works:
     faults: Faults
 
 
+def mentions_work(text: str) -> bool:
+    return bool(re.search("|".join(WORK_WORDS.values()), plain_word(text)))
+
+
 def work_of(text: str) -> str | None:
-    found = (work for work, words in WORK_WORDS.items() if re.search(words, plain_word(text)))
-    return next(found, None)
+    word = plain_word(text)
+    found = (work for work, words in WORK_WORDS.items() if re.search(words, word))
+    return None if re.search(_NOT_DONE_TO_THE_PIPE, word) else next(found, None)
 
 
 def read_works(study: Study, arrivals: Arrivals) -> Works:
@@ -48,7 +56,8 @@ def read_works(study: Study, arrivals: Arrivals) -> Works:
         if rows is not None:
             pairs = rows.reset_index(names="row").merge(own[own["reason"].isna()], on="job")
             again = pairs["row"][(pairs["day_x"] - pairs["day_y"]).abs() <= _SAME_JOB]
-            stale = (rows.index.isin(again) | batch.is_full) & rows["reason"].isna()
+            is_covered = ~(rows["first_day"] > pd.Timestamp(batch.export_date or pd.NaT))
+            stale = (rows.index.isin(again) | (is_covered & batch.is_full)) & rows["reason"].isna()
             rows["reason"] = rows["reason"].mask(stale, SUPERSEDED)
         rows = pd.concat([rows, own], ignore_index=True)
     return Works(rows, faults)

@@ -85,7 +85,7 @@ def _on_record(record: Record, settles: bool) -> Iterator[None]:
     except StudyError as error:
         note("held" if isinstance(error, Held) else "stopped", str(error))
         raise
-    note("published")
+    note("published" if settles else "partial")
 
 
 def check_study(study: Study) -> str:

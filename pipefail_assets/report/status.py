@@ -70,7 +70,7 @@ def status_lines(status: dict[str, Any]) -> Iterator[str]:
         )
     if (published := status["published"]) and published["headline_year"]:
         yield (
-            f"Published: the forecast for {published['headline_year']}, of "
+            f"Published: the forecast for {published['headline_year']}, which expects "
             f"{published['expected_failures']:,.0f} failures, on {published['at'][:10]} from the "
             f"records up to {published['records_end']}."
         )

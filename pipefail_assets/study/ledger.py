@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pipefail_assets.errors import Implausible, StudyError
+from pipefail_assets.study.folder import SETTINGS_FILE
 from pipefail_assets.study.record import Record, now
 
 FAILURES, PIPES, WORKS = KINDS = "failures", "pipes", "works"
@@ -62,9 +63,10 @@ class Batch:
         reason = self.unreadable or self.fault
         return "set aside" if reason else "taken in", reason
 
-    def explained(self, error: Exception) -> str:
-        """The user knows the file by its name in the inbox."""
-        return str(error).replace(str(self.copy), self.file_name)
+    def explained(self, error: object) -> str:
+        """By its name in the inbox, and pointing to its own settings."""
+        told = str(error).replace(str(self.copy), self.file_name)
+        return told.replace(f"in {SETTINGS_FILE}", f"in {self.file_name}.toml")
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ _MIGRATIONS = (
         number integer primary key, received_at text not null, file_name text not null,
         sha256 text not null, part text not null, declared text not null, kind text,
         reading text, read_under text, export_date text, unreadable text, fault text,
-        is_implausible integer not null default 0, withdrawn text, unique (sha256, part, declared)
+        is_implausible integer not null default 0, withdrawn text, unique (sha256, part)
     );
     create table verdicts (
         number integer primary key, judged_at text not null, state text not null,

@@ -93,6 +93,7 @@ def profile_of(network, year):
         stated_end=None,
         recipe=[],
         batches={},
+        named="",
         implausible=None,
     )
 
@@ -147,7 +148,7 @@ def with_failures(**columns):
         ),
         (replace(NOW, failures=NOW.failures[NOW.failures.index % 2 == 0]), {"failure_counts"}),
         (replace(NOW, missing=NOW.missing | {"soil": 1}), {"missing_values"}),
-        (profile_of(CITY, 2020), {"failure_counts"}),
+        (profile_of(CITY, 2020), {"failure_counts", "pipe_ids"}),
         (
             replace(
                 NOW, pipes=NOW.pipes.assign(material=NOW.pipes["material"].replace("DI", "CI"))
@@ -173,6 +174,18 @@ def test_each_check_sees_its_own_fault(now, checks):
 )
 def test_a_first_run_is_held_to_plausible_ranges(first, checks):
     assert failed_checks(first, None) == checks
+
+
+def test_a_withdrawal_excuses_nothing_but_itself():
+    before = replace(BEFORE, batches={"1": "a"})
+    shrunk = replace(BEFORE, pipes=BEFORE.pipes[::2])
+    assert failed_checks(shrunk, before) == set()
+    for changed in ({"batches": {"2": "b"}}, {"named": "another file"}):
+        assert "total_length" in failed_checks(replace(shrunk, **changed), before)
+
+
+def test_an_older_export_does_not_pass_for_the_newest():
+    assert failed_checks(replace(NOW, pipes=profile_of(CITY, 2021).pipes), BEFORE) == {"pipe_ids"}
 
 
 def test_villages_raise_at_most_one_false_alarm_in_a_hundred_years(monkeypatch):

@@ -50,6 +50,10 @@ def states(study):
         ("cancels.csv", "2,B,2012-03-14,Cancelled", "A11 A13"),
         ("loses its date.csv", "2,B,,done\n4,C,2014-01-20,done", "A11 B12 A13 C14"),
         ("counts from 1.csv", "1,C,2014-01-20,done\n2,A,2014-02-20,done", "A11 B12 A13 C14 A14"),
+        ("repeat break.csv", "1,A,2014-01-20,done\n2,C,2014-02-20,done", "A11 B12 A13 A14 C14"),
+        ("both wrong.csv", "2,C,2010-03-15,done", "C10 A11 A13"),
+        ("cancels without id.csv", ",B,2012-03-14,cancelled", "A11 A13"),
+        ("cancels a double.csv", "92,B,2012-03-14,cancelled", "A11 B12 A13"),
         ("new ids.csv", "91,A,2011-02-13,done", "A11 B12 A13"),
         ("full/all.csv", "1,A,2011-02-13,done\n4,C,2014-01-20,done", "A11 C14"),
     ],
@@ -65,6 +69,8 @@ def test_the_same_content_is_one_batch_and_undoes_no_correction(study):
     drop(study, "b.csv", HEADER + "4,B,2014-01-20,done")
     take_in(study)
     shutil.copy(first, study.inbox / "a again.csv")
+    assert standing(study) == "A11 B12 A13 B14"
+    drop(study, "failures/a.csv", first.read_text())
     assert standing(study) == "A11 B12 A13 B14"
     assert len(states(study)) == 2
 
@@ -95,7 +101,50 @@ def test_a_file_beside_a_batch_declares_it(study):
     )
     assert standing(study) == "A11 A13"
     assert intake_of(study)[1].failures["failure_date"].iloc[0] == pd.Timestamp("2011-01-02")
-    assert [state for _, state, _ in states(study)] == ["withdrawn", "taken in"]
+    declaration = study.inbox / "a.csv.toml"
+    declaration.write_text(declaration.read_text().replace("true", "false"))
+    assert standing(study) == "A11 A11 B12 A13"
+    assert states(study) == [("failures", "taken in", None)]
+
+
+@pytest.mark.parametrize(
+    "declaration", ['encoding = "klingon"', 'columns = "x"', "full = ", "ful = 1"]
+)
+def test_a_bad_declaration_sets_only_its_batch_aside(study, declaration):
+    drop(study, "a.csv", HEADER + "4,C,2014-01-20,done")
+    drop(study, "a.csv.toml", declaration)
+    assert standing(study) == "A11 B12 A13"
+    assert states(study)[0][1] == "set aside"
+
+
+def test_a_header_alone_says_that_nothing_has_failed(study):
+    drop(study, "a.csv", HEADER)
+    drop(study, "a.csv.toml", "export_date = 2014-06-30")
+    assert intake_of(study)[1].period.end == date(2014, 6, 30)
+
+
+@pytest.mark.parametrize(
+    ("contents", "kind", "failures", "retired"),
+    [
+        (f"{HEADER[:-1]},action\n4,C,2014-01-20,done,Replaced", "failures", 4, 0),
+        ("pipe_id,date,WO Status\nC,2014-01-20,Closed\nB,2014-01-21,Cancelled", "failures", 4, 0),
+        ("pipe_id,Completed Date,New Material\nA,2014-01-20,PE", "works", 3, 1),
+        ("pipe_id,Completed Date\nA,2014-01-20", None, 3, 0),
+        ("pipe_id,renewal_date,status\nA,2014-01-20,Done\nB,2014-01-20,Deferred", "works", 3, 1),
+        ("pipe_id,date,work\nA,2014-01-20,Renewed\nB,2014-01-20,Valve replaced", "works", 3, 1),
+        (
+            "pipe_id,material,length_m,install_date,work_date,work\nA,PE,9,1955,2014-01-20,renewed",
+            "works",
+            3,
+            1,
+        ),
+    ],
+)
+def test_failures_and_works_are_told_apart(study, contents, kind, failures, retired):
+    drop(study, "a.csv", contents)
+    inventories, log = intake_of(study)
+    found = states(study)[0][0], len(log.failures), inventories.pipes["retired_date"].count()
+    assert found == (kind, failures, retired)
 
 
 @pytest.mark.parametrize(

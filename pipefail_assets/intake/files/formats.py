@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from pipefail_assets.errors import NoRows
 from pipefail_assets.intake.files import layer, workbook
 from pipefail_assets.intake.files.csv_file import read_csv
 from pipefail_assets.intake.files.limits import require_bytes
@@ -109,7 +110,7 @@ def _readers(path: Path, request: Request) -> dict[str, Reader]:
             assert kind.read
             table = kind.read(path.absolute(), replace(asked, part=part))
             if not len(table.cells):
-                raise asked.refuse("has a header but no rows.")
+                raise NoRows(f"{asked.name} has a header but no rows.")
             return table
 
         return read

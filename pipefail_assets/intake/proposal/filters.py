@@ -31,7 +31,9 @@ _NO_CODE = "x{2,}|unk|unkn|un|nk|tbd|none|nr|nc|0|-1"
 _MOST_VALUES = 30
 
 
-def _marked(survey: Survey, of_headers: str, of_values: str) -> dict[str, list[str]]:
+def _marked(
+    survey: Survey, of_headers: str, of_values: str, at_most: float = 0.95
+) -> dict[str, list[str]]:
     """A value that nearly all rows have is what the file is about, and no filter."""
     found = {}
     for header in survey.headers:
@@ -39,7 +41,7 @@ def _marked(survey: Survey, of_headers: str, of_values: str) -> dict[str, list[s
             shares = plain_label(survey.table.column(header)).value_counts(normalize=True)
             values = list(shares.index) if len(shares) <= _MOST_VALUES else []
             marks = sorted(v for v in values if re.fullmatch(of_values, plain_word(v)))
-            if marks and shares[marks].sum() < 0.95:
+            if marks and round(shares[marks].sum(), 6) <= at_most:
                 found[header] = marks
     return found
 
@@ -57,6 +59,11 @@ def abandoned(survey: Survey) -> dict[str, list[str]]:
 def of_failures(survey: Survey) -> dict[str, list[str]]:
     either = f"{_SERVICE_LINE}|{_NEVER_HAPPENED}"
     return _marked(survey, _SAYS_STATE, _NEVER_HAPPENED) | _marked(survey, _SAYS_WHAT, either)
+
+
+def of_works(survey: Survey) -> dict[str, list[str]]:
+    unfinished = f"{_NEVER_HAPPENED}|{_NOT_YET_LAID}|deferred|postponed|scheduled|inprogress|onhold"
+    return _marked(survey, _SAYS_STATE, unfinished, at_most=1)
 
 
 def placeholders(survey: Survey, listed_ids: pd.Series | None = None) -> dict[str, list[str]]:

@@ -5,7 +5,8 @@ import pandas as pd
 
 from pipefail_assets.fingerprints import fingerprint
 from pipefail_assets.gate.judging import CHECKS, judge
-from pipefail_assets.gate.profile import read_profile
+from pipefail_assets.gate.profile import Profile, read_profile
+from pipefail_assets.intake.named_files import contents_of, inventory_sources, log_sources
 from pipefail_assets.orchestration.assets.forecast import risk_rankings
 from pipefail_assets.orchestration.assets.intake import failures
 from pipefail_assets.orchestration.metadata import Results
@@ -43,11 +44,12 @@ def verdict_on(study: Study, warehouse: Warehouse, freshness: Freshness) -> Verd
     record, stored = Record(study), warehouse.versions()
     years = current_rankings(warehouse, freshness)[-2:]
     state = fingerprint(stored[failures.name, None], [stored[risk_rankings.name, y] for y in years])
-    return judge(
-        Verdicts(record),
-        state,
-        lambda: read_profile(warehouse, study.settings, Ledger(record).batches(), years),
-    )
+
+    def profile() -> Profile:
+        named = fingerprint(contents_of(study, inventory_sources(study) | log_sources(study)))
+        return read_profile(warehouse, study.settings, named, Ledger(record).batches(), years)
+
+    return judge(Verdicts(record), state, profile)
 
 
 def update_gate(context: dg.AssetExecutionContext, study: Study) -> dict[str, Results]:
