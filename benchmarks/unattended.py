@@ -98,10 +98,11 @@ def kills(scratch: Path, count: str) -> None:
     command, chance = [*PIPEFAIL, "run", str(scratch)], random.Random(0)
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     subprocess.run(command, check=True, **quiet)
+    old = town.pipes.query("install_date < '2000' and retired_date.isna()")["pipe_id"]
     usual_s, killed, batches = None, 0, 0
     while killed < int(count):
         batches += 1
-        row = f"pipe_id,failure_date\nP{1000 + batches:07},{2024 - batches % 4}-07-01"
+        row = f"pipe_id,failure_date\n{old.iloc[batches]},{2024 - batches % 4}-07-01"
         (study.inbox / f"{batches}.csv").write_text(row)
         start = time.monotonic()
         with subprocess.Popen(command, **quiet) as run:
@@ -119,7 +120,7 @@ def kills(scratch: Path, count: str) -> None:
     subprocess.run(command, check=True, **quiet)
     with duckdb.connect(study.published_database, read_only=True) as db:
         rows = db.sql("select used from input_rows where file_name like '%batch%'").fetchall()
-    assert rows == [(True,)] * batches
+    assert rows == [(True,)] * batches, rows
     print(f"Whole after {killed} kills, with each of {batches} batches counted once")
 
 
