@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pipefail_assets.errors import Held
 from pipefail_assets.models.catalogue import MODELS, new_model
 from pipefail_assets.orchestration.launch import run_study
 from pipefail_assets.orchestration.resource import open_warehouse
@@ -30,7 +31,8 @@ def pasts(tmp_path_factory):
         more="start = 2009-12-31",
     )
     holes = simulated_study(tmp_path_factory.mktemp("holes"), pipes=full_of_holes)
-    run_study(tiny, range(2010, 2014), "training_sets")
+    with pytest.raises(Held):  # rightly, but only after its training sets are built
+        run_study(tiny, range(2010, 2014), "training_sets")
     run_study(holes, range(2011, 2023), "training_sets")
     return {
         "no pipe yet": past_of(tiny, 2010),
