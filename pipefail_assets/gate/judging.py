@@ -11,18 +11,19 @@ from pipefail_assets.gate.profile import Profile
 from pipefail_assets.study.record import move_into_place
 from pipefail_assets.study.verdicts import Finding, Verdict, Verdicts
 
-_OF_PIPES = (
+_OWN_CHECKS = (
     pipe_checks.total_length,
     pipe_checks.units,
     pipe_checks.missing_values,
     pipe_checks.pipe_ids,
+    failure_checks.failure_counts,
+    failure_checks.log_gaps,
+    failure_checks.match_rate,
+    ranking_checks.top_of_the_ranking,
+    ranking_checks.last_forecast,
 )
-_OF_FAILURES = (failure_checks.failure_counts, failure_checks.log_gaps, failure_checks.match_rate)
-_OF_RANKINGS = (ranking_checks.top_of_the_ranking, ranking_checks.last_forecast)
 _DRIFT = "distributions"
-CHECKS = {
-    check.__name__: check.__doc__ or "" for check in (*_OF_PIPES, *_OF_FAILURES, *_OF_RANKINGS)
-}
+CHECKS = {check.__name__: check.__doc__ or "" for check in _OWN_CHECKS}
 CHECKS[_DRIFT] = "Evidently finds the pipes' attributes and scores distributed much as they were."
 _REPORTS_KEPT = 36
 
@@ -33,9 +34,11 @@ def findings_of(now: Profile, before: Profile | None) -> tuple[list[Finding], st
     is_less = bool(
         before and before.named == now.named and now.batches.items() < before.batches.items()
     )
-    compared, checks = None if is_less else before, (*_OF_PIPES, *_OF_FAILURES, *_OF_RANKINGS)
-    known = {m for check in checks for m in check(before, None)} if before and is_less else set()
-    causes = {c.__name__: [m for m in c(now, compared) if m not in known] for c in checks}
+    compared = None if is_less else before
+    known = (
+        {m for check in _OWN_CHECKS for m in check(before, None)} if before and is_less else set()
+    )
+    causes = {c.__name__: [m for m in c(now, compared) if m not in known] for c in _OWN_CHECKS}
     causes[_DRIFT], report = drift(now, compared) if compared else ([], None)
     findings = [
         Finding(name, not found, " ".join(found) or CHECKS[name]) for name, found in causes.items()
@@ -92,7 +95,6 @@ def require_passed(verdict: Verdict) -> None:
             *(f"  - {cause}" for cause in verdict.causes),
             *([f"Drift report: {verdict.report}"] if verdict.report else []),
             "Mend the file, or `pipefail withdraw` its batch. If the change is real, let it "
-            "through "
-            "with `pipefail accept STUDY --reason TEXT`.",
+            "through with `pipefail accept STUDY --reason TEXT`.",
         ]
         raise Held("\n".join(lines))

@@ -25,7 +25,7 @@ from pipefail_assets.intake.proposal.headers import (
     candidates,
     every_name,
 )
-from pipefail_assets.intake.proposal.survey import Survey
+from pipefail_assets.intake.proposal.survey import MOST_PARTS_TRIED, Survey
 from pipefail_assets.intake.spelling import plain_word
 from pipefail_assets.intake.works import work_of
 from pipefail_assets.study.folder import Study, explained
@@ -33,7 +33,6 @@ from pipefail_assets.study.ledger import FAILURES, PIPES, WORKS, Batch
 from pipefail_assets.study.settings import Declaration, Source
 
 _FIELDS = {FAILURES: FAILURE_HEADERS, PIPES: PIPE_HEADERS, WORKS: WORKS_HEADERS}
-_MOST_PARTS_TRIED = 8
 
 
 def parts_to_read(study: Study, path: Path, declared: dict[str, Any]) -> list[str]:
@@ -44,7 +43,7 @@ def parts_to_read(study: Study, path: Path, declared: dict[str, Any]) -> list[st
     with opened(path, request) as parts:
         named = {plain_word(s.part or "") for s in (study.settings.pipes, study.settings.failures)}
         found = [name for name in parts if plain_word(name) in named - {""}]
-        if len(parts) == 1 or found or len(parts) > _MOST_PARTS_TRIED:
+        if len(parts) == 1 or found or len(parts) > MOST_PARTS_TRIED:
             return found or [""]
         for name, read in parts.items():
             with suppress(StudyError):

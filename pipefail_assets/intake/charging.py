@@ -8,7 +8,7 @@ import shapely
 
 from pipefail_assets.intake.other_ids import FORMER_ID, LATER_ID
 from pipefail_assets.intake.sheet import UNLISTED
-from pipefail_assets.network.imputation import IMPUTED
+from pipefail_assets.network.imputation import IMPUTED, as_recorded
 from pipefail_assets.network.matching import distances, match_by_place
 
 BY_ID, BY_PLACE = "id", "place"
@@ -29,8 +29,7 @@ def charge(
 ) -> pd.DataFrame:
     """Row for row with the log: `pipe_key` and how it was found, or the `reason` for none."""
     # A guessed attribute is no evidence of where a failure was.
-    recorded = {field: pipes[field].mask(pipes[mark]) for field, mark in IMPUTED.items()}
-    pipes = pipes.assign(**recorded, abandoned=False).set_index("pipe_key")
+    pipes = pipes.assign(**as_recorded(pipes), abandoned=False).set_index("pipe_key")
     is_named = log["pipe_id"].notna()
     placeable = log[~is_named & log["x"].notna() & bool(pipes["x"].count())]
     is_piled = placeable.groupby(["x", "y"])["x"].transform("size") >= _PILE

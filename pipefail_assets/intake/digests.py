@@ -3,7 +3,7 @@
 import pandas as pd
 
 from pipefail_assets.intake.pipes import Inventories
-from pipefail_assets.network.imputation import IMPUTED
+from pipefail_assets.network.imputation import as_recorded
 
 _DESCRIPTION = [
     *("pipe_key", "pipe_id", "length_m", "install_date", "stated_generation"),
@@ -14,7 +14,7 @@ _DESCRIPTION = [
 def yearly_digests(inventories: Inventories) -> pd.DataFrame:
     """A pipe's description counts from the year of its laying, and its retirement from its own."""
     pipes, attributes = inventories.pipes, inventories.attributes
-    recorded = {name: pipes[name].mask(pipes[mark]) for name, mark in IMPUTED.items()}
+    recorded = as_recorded(pipes)
     is_guessed = pipes["material_imputed"] | pipes["install_year_imputed"]
     recorded["generation"] = pipes["generation"].mask(is_guessed)
     laid = pipes[["inventory"]].assign(year=pipes["install_date"].dt.year.fillna(0))

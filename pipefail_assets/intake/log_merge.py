@@ -16,6 +16,7 @@ from pipefail_assets.intake.log_file import (
 )
 from pipefail_assets.intake.log_places import Network
 from pipefail_assets.intake.record_period import last_plausible_day
+from pipefail_assets.intake.sheet import counted_reasons
 from pipefail_assets.intake.spelling import plain_label
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.ledger import FAILURES, Arrivals, Faults
@@ -59,8 +60,7 @@ def merged_log(study: Study, arrivals: Arrivals, network: Network) -> MergedLog:
 
 def require_a_failure(rows: pd.DataFrame, names: str, hint: str = "") -> None:
     if not rows["reason"].hasnans:
-        counts = rows["reason"].value_counts().items()
-        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in counts)
+        reasons = counted_reasons(rows["reason"])
         raise StudyError(f"{names} has no usable failure ({reasons}).{hint}")
 
 

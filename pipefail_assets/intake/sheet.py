@@ -88,8 +88,7 @@ class Sheet:
         return rows.reindex(self._cells.index, fill_value=False)
 
     def reasons(self) -> str:
-        counts = self._reasons.value_counts()
-        return "; ".join(f"{reason}: {count:,}" for reason, count in counts.items())
+        return counted_reasons(self._reasons)
 
     def account(self, role: str, id_header: str | None, label: object = None) -> pd.DataFrame:
         """A row for each row of the file: used, or set aside and why.
@@ -219,6 +218,10 @@ class Sheet:
 
     def _where(self, values: pd.Series) -> str:
         return f'{self.name}, row {values.index[0]}: "{values.iloc[0]}"'
+
+
+def counted_reasons(reasons: pd.Series) -> str:
+    return "; ".join(f"{reason}: {count:,}" for reason, count in reasons.value_counts().items())
 
 
 def _wanted(source: Source, headers: Sequence[str]) -> list[str]:

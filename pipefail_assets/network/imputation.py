@@ -31,6 +31,11 @@ def pipe_ends(pipes: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(ends)
 
 
+def as_recorded(pipes: pd.DataFrame) -> dict[str, pd.Series]:
+    """The columns `IMPUTED`, blank again wherever they are marked."""
+    return {field: pipes[field].mask(pipes[mark]) for field, mark in IMPUTED.items()}
+
+
 def impute(pipes: pd.DataFrame) -> pd.DataFrame:
     """The columns `IMPUTED`, filled wherever any pipe in service has a value.
 

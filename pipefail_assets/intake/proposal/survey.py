@@ -32,7 +32,7 @@ _PIPE_PARTS = (
     "main|pipe|line|inventory|network|condui|canalis|troncon|reseau|leitung|rohr|tuberia|tramo"
 )
 _FAILURE_PARTS = "break|leak|fail|burst|repair|incident|fuite|casse|schad|bruch|averia|rotura|fuga"
-_MOST_PARTS_TRIED = 8
+MOST_PARTS_TRIED = 8
 NUMBERS = ("diameter", "length", "x", "y", "start_x", "start_y", "end_x", "end_y")
 
 
@@ -170,10 +170,10 @@ def survey(path: Path, fields: Headers, part: str | None) -> Survey:
         of_pipes = fields is PIPE_HEADERS
         # A geodatabase may have dozens of layers, and then only likely names are worth opening.
         words = _PIPE_PARTS if of_pipes else _FAILURE_PARTS
-        few = len(parts) <= _MOST_PARTS_TRIED
+        few = len(parts) <= MOST_PARTS_TRIED
         likely = [name for name in parts if few or re.search(words, plain_word(name))]
         fitting = []
-        for name in likely if len(likely) <= _MOST_PARTS_TRIED else ():
+        for name in likely if len(likely) <= MOST_PARTS_TRIED else ():
             with suppress(StudyError):
                 found = read(name, parts[name], True)
                 has = {*found.columns, *found.rivals}
