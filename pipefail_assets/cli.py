@@ -23,6 +23,13 @@ if TYPE_CHECKING:
 _STUDY = click.argument("study", type=click.Path(file_okay=False, path_type=Path))
 _DISK_IS_FULL = "No space left|not enough space|disk is full|File too large|disk I/O error"
 _FILE = click.Path(path_type=Path)
+_KIND = click.option(
+    "--kind",
+    type=click.Choice(["water", "heating"]),
+    default="water",
+    show_default=True,
+    help="Drinking water, or district heating.",
+)
 
 
 class _Commands(click.Group):
@@ -111,13 +118,27 @@ def _run(
     help="The size of the network.",
 )
 @click.option("--seed", type=click.IntRange(0), default=0, help="Another seed, another network.")
-def demo(study: Path, pipes: int, seed: int) -> None:
+@_KIND
+@click.option(
+    "--insulation-drops",
+    type=click.Choice(["before", "after"]),
+    default="before",
+    show_default=True,
+    help="For heating: before most leaks, or only after them.",
+)
+def demo(study: Path, pipes: int, seed: int, kind: str, insulation_drops: str) -> None:
     """Make up a network, and rank its pipes."""
     from pipefail_assets.intake.demo_study import create_demo_study
+    from pipefail_assets.simulation.heating import HeatingScenario, simulate_heating
     from pipefail_assets.simulation.network import Scenario, simulate
 
     logging.getLogger("pipefail.progress").info(f"Making up a network of {pipes:,} pipes")
-    create_demo_study(study, simulate(Scenario(pipes=pipes, seed=seed)))
+    if kind == "heating":
+        warned_share = HeatingScenario.warned_share * (insulation_drops == "before")
+        scenario = HeatingScenario(pipes=pipes, seed=seed, warned_share=warned_share)
+        create_demo_study(study, simulate_heating(scenario))
+    else:
+        create_demo_study(study, simulate(Scenario(pipes=pipes, seed=seed)))
     _run(study)
 
 
@@ -133,12 +154,14 @@ def demo(study: Path, pipes: int, seed: int) -> None:
 @click.option("--failures", type=_FILE, required=True, help="The failure log.")
 @click.option("--pipes-layer", "--pipes-sheet", metavar="NAME", help="Where the file has several.")
 @click.option("--failures-layer", "--failures-sheet", metavar="NAME", help="Likewise.")
+@_KIND
 def init(
     study: Path,
     pipes: tuple[Path, ...],
     failures: Path,
     pipes_layer: str | None,
     failures_layer: str | None,
+    kind: str,
 ) -> None:
     """Start a study from your exports, and write its settings.
 
@@ -148,7 +171,7 @@ def init(
     from pipefail_assets.intake.new_study import create_study
     from pipefail_assets.study.folder import SETTINGS_FILE
 
-    draft = create_study(study, pipes, failures, parts=(pipes_layer, failures_layer))
+    draft = create_study(study, pipes, failures, parts=(pipes_layer, failures_layer), kind=kind)
     told = {"Chose:": draft.chosen, "Noticed:": draft.noticed, "Could not decide:": draft.undecided}
     for heading, lines in told.items():
         if lines:

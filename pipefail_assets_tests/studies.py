@@ -9,6 +9,7 @@ from textwrap import dedent
 
 import duckdb
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -17,12 +18,15 @@ from pipefail_assets.intake.demo_study import create_demo_study
 from pipefail_assets.intake.failures import clean_failures
 from pipefail_assets.intake.inbox import take_in
 from pipefail_assets.intake.pipes import clean_pipes
-from pipefail_assets.orchestration.resource import open_warehouse
+from pipefail_assets.orchestration.assets.publishing import published as published_step
+from pipefail_assets.orchestration.resource import open_warehouse, prepare
+from pipefail_assets.orchestration.wiring import build_step
 from pipefail_assets.simulation.network import Scenario, simulate
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.ledger import Ledger
 from pipefail_assets.study.record import Record
-from pipefail_assets.warehouse.past import read_history, read_training_set
+from pipefail_assets.warehouse.past import read_history, read_ranked_pipes, read_training_set
+from pipefail_assets.warehouse.timelines import read_timelines
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -45,14 +49,16 @@ FAILURES = """
 """
 
 
-def written_study(folder, pipes=PIPES, failures=FAILURES, *, of_pipes="", of_failures="", more=""):
+def written_study(
+    folder, pipes=PIPES, failures=FAILURES, *, of_pipes="", of_failures="", more="", kind="water"
+):
     """A study of two files given as text, whose records start in 2010."""
     folder.mkdir(exist_ok=True)
     for name, text in (("pipes.csv", pipes), ("failures.csv", failures)):
         (folder / name).write_text(dedent(text).removeprefix("\n"), encoding="utf-8")
     start = "" if "start" in more else "start = 2010-01-01"
     (folder / "pipefail.toml").write_text(
-        f'[pipes]\nfile = "pipes.csv"\n{of_pipes}\n'
+        f'kind = "{kind}"\n[pipes]\nfile = "pipes.csv"\n{of_pipes}\n'
         f'[failures]\nfile = "failures.csv"\n{of_failures}\n'
         f"[records]\n{start}\n{more}\n{NO_WAITING}",
         encoding="utf-8",
@@ -83,6 +89,33 @@ def past_of(study, year):
     with open_warehouse(study) as warehouse:
         history = read_history(warehouse, year)
         return history, read_training_set(warehouse, history)
+
+
+def features_of(study, year):
+    """Of the year's snapshot, by pipe id."""
+    with open_warehouse(study) as warehouse:
+        history, ids = read_history(warehouse, year), read_ranked_pipes(warehouse, year)["pipe_id"]
+    table = history.features(history.snapshot)
+    return pd.DataFrame({f.name: table[f] for f in table.features}).set_index(ids).sort_index()
+
+
+def read_sources(study, year=2100):
+    """The intake's steps alone, without Dagster: the latest pipes' timelines and failures."""
+    prepare(study)
+    with open_warehouse(study) as warehouse:
+        for step in (step for step in published_step.upstream() if step.group == "intake"):
+            build_step(step, None, "", study, warehouse)
+        pipes = warehouse.frame(
+            """
+            select pipe_key, pipe_id, count(failure_date) as failures
+            from segments left join segment_failures using (pipe_key, inventory)
+            where retired_date is null and inventory = (select max(inventory) from inventories)
+            group by all order by pipe_key
+            """
+        )
+        timelines = read_timelines(warehouse, year, pipes["pipe_key"], None)
+    values = {name: timeline.at(pipes.index, year) for name, timeline in timelines.items()}
+    return pipes.assign(**values).set_index("pipe_id")
 
 
 def started(folder, pipes, failures, *options, **answers):

@@ -1,5 +1,5 @@
 {{ config(materialized='table') }}
 
 select year(failure_date)::integer as forecast_year, pipe_key, count(*)::integer as failures
-from {{ source('intake', 'charges') }}
+from {{ source('intake', 'segment_failures') }}
 group by all

@@ -4,10 +4,11 @@ sources:
   - name: intake
     schema: main
     tables:
-      - name: pipes
+      # A segment is a basic unit or, in a study without them, a pipe.
+      - name: segments
       - name: year_inventories
       - name: failures
-      - name: charges
+      - name: segment_failures
       - name: record_period
 
 # `sees` is how far past 1 January of its forecast year a model's rows look: "nothing", the "year"

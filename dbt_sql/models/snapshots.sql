@@ -9,6 +9,7 @@ select
     lives.length_m,
     lives.install_year,
     years.forecast_year - lives.install_year as age_years,
+    lives.purpose,
     lives.zone,
     lives.street_id,
     years.survivors_only

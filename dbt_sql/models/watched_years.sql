@@ -11,7 +11,7 @@ failures_of_whole_years as (
     select years.forecast_year as year, strftime(failure_date, '%m-%d') as day, count(*) as failures
     from {{ source('intake', 'failures') }}
     join years on years.forecast_year = year(failure_date) and years.is_whole
-    where not date_is_partial
+    where is_deterioration and not date_is_partial
     group by all
 ),
 

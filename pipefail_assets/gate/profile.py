@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+from pipefail_assets.features.catalogue import PRESSURE
 from pipefail_assets.fingerprints import fingerprint
 from pipefail_assets.study.ledger import PIPES, Batch
 from pipefail_assets.study.period import Period
@@ -97,7 +98,7 @@ def read_profile(
     ).drop_duplicates("pipe_id")
     failures = warehouse.frame(
         "select failure_date, date_is_partial, if(pipe_key is null, null, pipe_id) as pipe_id "
-        "from failures order by all"
+        "from failures where is_deterioration order by all"
     )
     rankings = warehouse.frame(
         "select forecast_year, pipe_id, length_m, length_share, failures_per_km_year, "
@@ -110,7 +111,7 @@ def read_profile(
         f"avg(regexp_matches(coalesce(note, ''), '(no|impossible) {name}')::int)"
         for name in ATTRIBUTES
     )
-    missing = warehouse.row(f"select {shares} from pipe_rows where role = 'pipes' and used")
+    missing = warehouse.row(f"select {shares} from input_rows where role = 'pipes' and used")
     count, placed = warehouse.row("select count(*), count(x) from latest_pipes")
     given = warehouse.frame(
         "select name, count(*) from pipe_attributes semi join latest_pipes using (pipe_key) "
@@ -119,6 +120,10 @@ def read_profile(
     filled = (
         dict.fromkeys(settings.pipes.features, 0) | dict(given.to_numpy()) | {"a place": placed}
     )
+    layers = settings.named_layers
+    known = dict(warehouse.frame("select feature, known_share from declared_features").to_numpy())
+    of_layers = [*(layer.features()[0].name for layer in layers), PRESSURE.name]
+    further = [layer.name for layer in layers] + [str(settings.units)] * bool(settings.units)
     in_force = [batch for batch in batches if batch.kind and batch.withdrawn is None]
     newest = [batch for batch in in_force if batch.kind == PIPES and not batch.unreadable][-1:]
     period = warehouse.period()
@@ -129,9 +134,13 @@ def read_profile(
         first_day=str(period.start),
         last_day=str(period.end),
         missing={name: 1 - n / count for name, n in filled.items()}
+        | {name: 1 - known[name] for name in of_layers if name in known}
         | dict(zip(ATTRIBUTES.values(), missing, strict=True)),
         stated_end=str(settings.records.end) if settings.records.end else None,
-        recipe=[settings.forecast.model, settings.pipes.features, str(settings.records.start)],
+        recipe=[
+            *(settings.forecast.model, settings.pipes.features, str(settings.records.start)),
+            *further,
+        ],
         batches={
             str(batch.number): fingerprint(batch.sha256, batch.declared) for batch in in_force
         },

@@ -30,7 +30,7 @@ from pipefail_assets.intake.spelling import plain_word
 from pipefail_assets.intake.works import work_of
 from pipefail_assets.study.folder import Study, explained
 from pipefail_assets.study.ledger import FAILURES, PIPES, WORKS, Batch
-from pipefail_assets.study.settings import Declaration, Source
+from pipefail_assets.study.sources import Declaration, Source
 
 _FIELDS = {FAILURES: FAILURE_HEADERS, PIPES: PIPE_HEADERS, WORKS: WORKS_HEADERS}
 

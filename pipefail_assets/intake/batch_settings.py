@@ -5,6 +5,7 @@ from typing import Any
 from pipefail_assets.intake.places import stated_crs
 from pipefail_assets.intake.proposal import filters
 from pipefail_assets.intake.proposal.draft import Choice
+from pipefail_assets.intake.proposal.further import settle_purposes
 from pipefail_assets.intake.proposal.spellings import spellings
 from pipefail_assets.intake.proposal.survey import Survey
 from pipefail_assets.intake.proposal.units import diameter_unit, length_unit
@@ -13,7 +14,8 @@ from pipefail_assets.intake.spelling import plain_word
 from pipefail_assets.intake.works import mentions_work, work_of
 from pipefail_assets.network.coordinates import DEGREES
 from pipefail_assets.study.ledger import FAILURES, PIPES, WORKS
-from pipefail_assets.study.settings import Export, FailureSource, Settings, WorksSource
+from pipefail_assets.study.settings import Settings
+from pipefail_assets.study.sources import Export, FailureSource, WorksSource
 
 SOURCES: dict[str, type[FailureSource | Export | WorksSource]] = {
     FAILURES: FailureSource,
@@ -65,6 +67,7 @@ class BatchSettings:
         self._lent = {
             plain_word(h) for join in self._usual.get("joins", []) for h in join["columns"]
         }
+        settle_purposes(survey, study.kind)
         self._places = Whereabouts(survey)
         self._named = {
             n: h for n, h in usual["columns"].items() if n in survey.fields and n not in ("x", "y")

@@ -4,11 +4,11 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
-import shapely
 
 from pipefail_assets.intake.other_ids import FORMER_ID, LATER_ID
 from pipefail_assets.intake.sheet import UNLISTED
 from pipefail_assets.network.imputation import IMPUTED, as_recorded
+from pipefail_assets.network.lines import with_lines
 from pipefail_assets.network.matching import distances, match_by_place
 
 BY_ID, BY_PLACE = "id", "place"
@@ -51,19 +51,15 @@ def charge(
     )
 
 
-def _with_lines(pipes: pd.DataFrame) -> pd.DataFrame:
-    return pipes.assign(line=shapely.from_wkb(pipes["line"].where(pipes["line"].notna(), None)))
-
-
 def _by_place(
     log: pd.DataFrame, pipes: pd.DataFrame, abandoned: pd.DataFrame, within_m: float
 ) -> pd.DataFrame:
-    candidates = pipes[[*_OF_A_PIPE, *IMPUTED, "abandoned"]]
+    candidates = pipes[[*_OF_A_PIPE, *IMPUTED, "purpose", "abandoned"]]
     if len(abandoned):
         unkeyed = abandoned.drop(columns="inventory").set_axis(-1 - pd.RangeIndex(len(abandoned)))
         usual_m = {"length_m": pipes["length_m"].median()}
         candidates = pd.concat([candidates, unkeyed.fillna(usual_m).assign(abandoned=True)])
-    matches = match_by_place(log, _with_lines(candidates), within_m)
+    matches = match_by_place(log, with_lines(candidates), within_m)
     return pd.DataFrame(
         {
             "pipe_key": matches["pipe"],
@@ -96,7 +92,7 @@ def _by_id(log: pd.DataFrame, pipes: pd.DataFrame, other_ids: pd.DataFrame) -> p
     pairs = pairs.sort_values(["failure_date", "row", "pipe_key"]).drop_duplicates(
         ["row", "pipe_key"]
     )
-    pairs["match_distance_m"] = distances(log.loc[pairs["row"]], _with_lines(pairs))
+    pairs["match_distance_m"] = distances(log.loc[pairs["row"]], with_lines(pairs))
 
     is_shared = (pairs["kind"] != BY_ID) & pairs["row"].duplicated(keep=False)
     # While a pipe and its successor are both in service, it is the old one that failed.

@@ -8,7 +8,7 @@ from typing import get_args
 import pandas as pd
 
 from pipefail_assets.intake.spelling import plain_characters, without_accents
-from pipefail_assets.study.settings import DateOrder
+from pipefail_assets.study.sources import DateOrder
 
 _TIME_OF_DAY = (
     r"(?i)(?:(?:T|:|,?\s+(?:à |a las |um |at )?)\d{1,2}[:h]\d{2}|[\s-]\d\d\.\d\d\.\d\d(?:\D|$)).*$"

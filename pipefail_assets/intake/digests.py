@@ -1,32 +1,53 @@
 """Hashes of each inventory by year, so that a later change leaves the earlier years current."""
 
+from collections.abc import Iterable, Iterator
+
+import numpy as np
 import pandas as pd
 
-from pipefail_assets.intake.pipes import Inventories
+from pipefail_assets.features.timelines import Timeline
 from pipefail_assets.network.imputation import as_recorded
+from pipefail_assets.warehouse.timelines import declaration
 
 _DESCRIPTION = [
-    *("pipe_key", "pipe_id", "length_m", "install_date", "stated_generation"),
-    *("zone", "street_id", "from_node", "to_node", "x", "y", "one_end", "other_end"),
+    *("pipe_key", "pipe_id", "length_m", "install_date", "stated_generation", "lineage"),
+    *("zone", "street_id", "from_node", "to_node", "x", "y", "one_end", "other_end", "purpose"),
 ]
 
 
-def yearly_digests(inventories: Inventories) -> pd.DataFrame:
+def pipe_digests(pipes: pd.DataFrame) -> pd.DataFrame:
     """A pipe's description counts from the year of its laying, and its retirement from its own."""
-    pipes, attributes = inventories.pipes, inventories.attributes
     recorded = as_recorded(pipes)
     is_guessed = pipes["material_imputed"] | pipes["install_year_imputed"]
     recorded["generation"] = pipes["generation"].mask(is_guessed)
-    laid = pipes[["inventory"]].assign(year=pipes["install_date"].dt.year.fillna(0))
+    since = pipes.filter(["install_date", "formed_date"]).max(axis="columns")
+    laid = pipes[["inventory"]].assign(year=since.dt.year.fillna(0))
     retired = pipes[["inventory"]].assign(year=pipes["retired_date"].dt.year).dropna()
-    of_attributes = laid.set_axis(pd.Index(pipes["pipe_key"])).loc[attributes["pipe_key"]]
-    events = (
-        (laid, pipes[_DESCRIPTION].assign(**recorded)),
-        (retired, pipes.loc[retired.index, ["pipe_key", "retired_date"]]),
-        (of_attributes, attributes),
+    return _summed(
+        [
+            (laid, pipes[_DESCRIPTION].assign(**recorded)),
+            (retired, pipes.loc[retired.index, ["pipe_key", "retired_date"]]),
+        ]
     )
-    hashed = [
+
+
+def timeline_digests(timelines: Iterable[Timeline], lives: pd.DataFrame) -> pd.DataFrame:
+    def events() -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+        for timeline in timelines:
+            rows, of_pipe = timeline.changes, lives[["inventory", "first_year"]]
+            of_pipe = of_pipe.iloc[rows["pipe"]]
+            seen_from = np.maximum(of_pipe["first_year"].to_numpy(), rows["from_year"].to_numpy())
+            meaning = pd.util.hash_array(np.array([declaration(timeline.feature)], object))[0]
+            yield of_pipe[["inventory"]].assign(year=seen_from - 1), rows.assign(meaning=meaning)
+
+    return _summed(events())
+
+
+def _summed(events: Iterable[tuple[pd.DataFrame, pd.DataFrame]]) -> pd.DataFrame:
+    keys = ["inventory", "year"]
+    hashed = (
         when.assign(digest=pd.util.hash_pandas_object(rows, index=False).to_numpy())
         for when, rows in events
-    ]
-    return pd.concat(hashed).groupby(["inventory", "year"], as_index=False).sum()
+    )
+    sums = [rows.groupby(keys, as_index=False).sum() for rows in hashed]
+    return pd.concat(sums).groupby(keys, as_index=False).sum()

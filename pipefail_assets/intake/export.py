@@ -15,7 +15,7 @@ from pipefail_assets.intake.sheet import Sheet
 from pipefail_assets.network.matching import SAME_TRENCH_M
 from pipefail_assets.network.nearby import nearest_pairs
 from pipefail_assets.study.folder import Study
-from pipefail_assets.study.settings import Export
+from pipefail_assets.study.sources import Export
 
 _POSSIBLE = {"diameter_mm": (10, 5_000), "length_m": (1e-9, 100_000)}
 _EARLIEST_PIPE = pd.Timestamp("1700-01-01")
@@ -125,7 +125,8 @@ def _without_impossible_values(
     latest = pd.Timestamp(date.today().year + _YEARS_PLANNED_AHEAD, 12, 31)
     laid, retired = pipes["install_date"], pipes["retired_date"]
     possible = {name: pipes[name].between(*limits) for name, limits in _POSSIBLE.items()}
-    for name, days in (("install_date", laid), ("retired_date", retired)):
+    for name in ("install_date", "retired_date", "lining_date", "protection_date"):
+        days = pipes[name]
         possible[name] = days.between(_EARLIEST_PIPE, latest) & (days != _SPREADSHEET_ZERO)
     before_laid = retired < laid.where(possible["install_date"])
     possible["retired_date"] &= ~before_laid

@@ -18,7 +18,6 @@ from pipefail_assets.models.forecast import FEWEST_FAILURES
 from pipefail_assets.network.coordinates import spoken
 from pipefail_assets.network.imputation import IMPUTED
 from pipefail_assets.study.period import span
-from pipefail_assets.warehouse.past import wide_attributes
 
 NO_FAULT_OF_THE_ROW = (
     f"{FILTERED} .*|(before|after) the records (start|end)|no pipe refers to it|predates .*"
@@ -197,7 +196,7 @@ def no_bulk_edits(charged: ChargedLog) -> Verdict:
 def features_predate_failures(charged: ChargedLog) -> Verdict:
     """No further feature column tells the failed pipes apart as only hindsight can."""
     pipes = charged.inventories.latest
-    columns = wide_attributes(charged.inventories.attributes, pipes)
+    columns = _wide(charged.inventories.attributes, pipes)
     if columns.columns.empty:
         return True, "The settings name no further feature."
     failed = pipes["pipe_key"].isin(charged.log.failures["pipe_key"].dropna())
@@ -209,10 +208,21 @@ def features_predate_failures(charged: ChargedLog) -> Verdict:
     return True, "No feature seems to have been written after the failures."
 
 
+def _wide(values: pd.DataFrame, pipes: pd.DataFrame) -> pd.DataFrame:
+    """Rows of `pipe_attributes` as a column for each name, row for row with the pipes."""
+    columns = {}
+    for name, rows in values[values["pipe_key"].isin(pipes["pipe_key"])].groupby("name"):
+        kind = "number" if rows["number"].notna().any() else "label"
+        column = rows.set_index("pipe_key")[kind].reindex(pipes["pipe_key"])
+        columns[name] = column.set_axis(pipes.index)
+    return pd.DataFrame(columns, index=pipes.index)
+
+
 def enough_to_forecast(charged: ChargedLog) -> Verdict:
     """There are enough failures and whole years for the default forecaster and a backtest."""
     failures, years = charged.log.failures, charged.log.period.whole_years
-    count = int(failures["pipe_key"][failures["failure_date"].dt.year.isin(years)].count())
+    counts = failures["failure_date"].dt.year.isin(years) & failures["is_deterioration"]
+    count = int(failures["pipe_key"][counts].count())
     found = f"{counted(count, 'failure')} on listed pipes in {counted(len(years), 'whole year')}"
     if count < FEWEST_FAILURES:
         return False, (

@@ -7,7 +7,7 @@ import pandas as pd
 from pipefail_assets.errors import StudyError
 from pipefail_assets.intake.sheet import Sheet
 from pipefail_assets.intake.spelling import listed_spelling
-from pipefail_assets.study.settings import Join
+from pipefail_assets.study.sources import Join
 
 
 def side_rows(pipes: Sheet, side: Sheet, join: Join) -> pd.Series:

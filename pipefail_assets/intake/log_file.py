@@ -10,12 +10,13 @@ from pipefail_assets.intake.dates import DateColumn
 from pipefail_assets.intake.log_places import Network, onto_network
 from pipefail_assets.intake.materials import read_materials
 from pipefail_assets.intake.places import IMPOSSIBLE_PLACE, places_in_file, stated_crs, usable
+from pipefail_assets.intake.purposes import read_purposes
 from pipefail_assets.intake.sheet import Sheet
 from pipefail_assets.intake.spelling import own_ids, plain_label
 from pipefail_assets.network.coordinates import Places
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.ledger import Batch
-from pipefail_assets.study.settings import MILLIMETRES, FailureSource
+from pipefail_assets.study.sources import MILLIMETRES, FailureSource
 
 NO_DATE, UNREADABLE_DATE, FUTURE = "no date", "unreadable date", "dated in the future"
 AFTER_THE_END = "after the records end"
@@ -72,6 +73,8 @@ def _read_fields(sheet: Sheet, source: FailureSource, study: Study) -> tuple[pd.
             "failure_date": days.first,
             "date_is_partial": days.last > days.first,
             "material": materials["material"],
+            "purpose": read_purposes(sheet.text(columns.purpose), study.settings),
+            "cause": plain_label(sheet.text(columns.cause)),
             "diameter_mm": float("nan"),
             "install_year": float("nan"),
         }

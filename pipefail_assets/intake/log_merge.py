@@ -72,6 +72,7 @@ def _after_later_files(rows: pd.DataFrame, files: list[LogFile]) -> pd.Series:
             "id": plain_label(rows["failure_id"]),
             "day": rows["failure_date"],
             "pipe": plain_label(rows["pipe_id"]).str.lstrip("0"),
+            "purpose": rows["purpose"].fillna(""),
             "spot": (rows["x"] + 1j * rows["y"]) / _SAME_SPOT_M,
         }
     )
@@ -119,7 +120,7 @@ def _same_facts(earlier: pd.DataFrame, later: pd.DataFrame) -> pd.Index:
         where = (
             rows["pipe"]
             .fillna(rows["id"].where(rows["spot"].isna()))
-            .fillna(pd.Series(spot, rows.index))
+            .fillna(pd.Series(spot, rows.index) + rows["purpose"])
         )
         table = rows[["day"]].assign(where=where)
         return table.assign(nth=table.groupby(["day", "where"]).cumcount())

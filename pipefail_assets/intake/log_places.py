@@ -1,6 +1,7 @@
 """Bringing the failures' places onto the network's plane, if that is where they are."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,15 @@ class Network:
     pipes: pd.DataFrame
     crs: pyproj.CRS | None
     file_crs: pyproj.CRS | None
+
+    @classmethod
+    def of(cls, pipes: pd.DataFrame, exports: pd.DataFrame) -> Self:
+        """`file_crs` is that of the earliest export with one, which no later export can change."""
+        plane, file_crs = (
+            pyproj.CRS(known.iloc[0]) if len(known := exports[name].dropna()) else None
+            for name in ("crs", "file_crs")
+        )
+        return cls(pipes[["x", "y", "length_m"]], plane, file_crs)
 
     def distances_m(self, places: Places) -> pd.Series:
         """Of a sample, to the nearest pipe as far as its middle and its length can tell."""

@@ -9,6 +9,8 @@ import pandas as pd
 from pipefail_assets.intake.spelling import plain_word
 from pipefail_assets.study.settings import Materials
 
+LINER = "LINER"
+
 # Patterns for a value without its case, accents, spaces and punctuation. These mean the same in
 # every language.
 _NAMES = {
@@ -35,6 +37,7 @@ _NAMES = {
     "GRP": "fib(er|re)glass|glassreinforcedplastic",
     "CU": "copper|cuivre|kupfer|cobre",
     "LEAD": "plomb|blei|plomo",
+    LINER: "liner",
 }
 # Short codes collide: AC is asbestos cement in English and steel in Spanish.
 _CODES = {

@@ -1,14 +1,14 @@
 """The files that the settings name, by their roles in the record."""
 
 import shutil
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from pipefail_assets.fingerprints import file_hash
 from pipefail_assets.intake.files.formats import files_of
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.record import Record
-from pipefail_assets.study.settings import Source
+from pipefail_assets.study.sources import Source
 
 
 def inventory_sources(study: Study) -> dict[str, Source]:
@@ -22,6 +22,27 @@ def inventory_sources(study: Study) -> dict[str, Source]:
 
 def log_sources(study: Study) -> dict[str, Source]:
     return {"failures": study.settings.failures}
+
+
+def layer_sources(study: Study, roles: Collection[str] | None = None) -> dict[str, Source]:
+    """Those of these roles, or else of all."""
+    settings = study.settings
+    by_role: dict[str, Sequence[Source]] = {
+        "fittings": settings.fittings,
+        "operations": settings.operations,
+        "overlay": settings.overlays,
+        "readings": settings.readings,
+        "hydraulic model": [settings.pressure.model] if settings.pressure.model else [],
+    }
+    return {
+        f"{role} {getattr(source, 'name', number)}": source
+        for role in (by_role if roles is None else roles)
+        for number, source in enumerate(by_role[role], 1)
+    }
+
+
+def all_sources(study: Study) -> dict[str, Source]:
+    return inventory_sources(study) | log_sources(study) | layer_sources(study)
 
 
 def files_by_role(study: Study, sources: Mapping[str, Source]) -> dict[str, Path]:
@@ -41,7 +62,7 @@ def contents_of(study: Study, sources: Mapping[str, Source]) -> list[object]:
 
 
 def missing_files(study: Study) -> dict[str, Source]:
-    sources = inventory_sources(study) | log_sources(study)
+    sources = all_sources(study)
     return {role: source for role, source in sources.items() if not study.named(source).exists()}
 
 

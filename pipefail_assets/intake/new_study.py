@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pipefail_assets.errors import StudyError
 from pipefail_assets.intake.dates import DateColumn, date_in_name
-from pipefail_assets.intake.proposal import filters, hindsight
+from pipefail_assets.intake.proposal import filters, further, hindsight
 from pipefail_assets.intake.proposal.draft import Choice, Draft, quoted
 from pipefail_assets.intake.proposal.headers import FAILURE_HEADERS, PIPE_HEADERS
 from pipefail_assets.intake.proposal.ids import tie_together
@@ -18,7 +18,8 @@ from pipefail_assets.intake.record_period import proposed_start
 from pipefail_assets.intake.sheet import Sheet
 from pipefail_assets.study.folder import SETTINGS_FILE
 from pipefail_assets.study.period import Period
-from pipefail_assets.study.settings import Columns, FailureColumns, PipeColumns, Source
+from pipefail_assets.study.settings import HEATING, WATER
+from pipefail_assets.study.sources import Columns, FailureColumns, PipeColumns, Source
 
 Choices = dict[str, Choice]
 
@@ -29,6 +30,7 @@ def create_study(
     failures_file: Path,
     period: Period | None = None,
     parts: tuple[str | None, str | None] = (None, None),
+    kind: str = WATER,
 ) -> Draft:
     """`parts` are the pipes' and the failures' sheet or layer. Without a known period of
     records, the log's dates propose its start."""
@@ -38,12 +40,17 @@ def create_study(
     log = Whereabouts(survey(failures_file, FAILURE_HEADERS, parts[1]))
     draft = Draft()
     draft.hint("Settings of a pipefail study. Paths are relative to this file.")
+    if kind == HEATING:
+        draft.set("kind", kind)
+    further.settle_purposes(log.survey, kind)
 
     exports = _latest_first(pipes_files)
     for number, (path, day) in enumerate(exports):
         pipes = Whereabouts(survey(path, PIPE_HEADERS, parts[0]))
+        further.settle_purposes(pipes.survey, kind)
         tie_together(pipes.survey, log.survey)
         if not number:
+            latest = pipes.survey
             of_log = _of_failures(log.survey, pipes.survey)
             sheet = _usable_rows(log.survey, of_log)
         draft.begin("pipes.earlier" if number else "pipes", one_of_many=bool(number))
@@ -52,17 +59,21 @@ def create_study(
             draft, pipes, {"export_date": day} if len(exports) > 1 else {}, choices, folder
         )
         if not number:
-            draft.hint('features = ["soil"]  # only columns that were known before the failures')
+            draft.hint('features = ["joint"]  # only columns that were known before the failures')
             _point_out_hindsight(draft, pipes.survey, hindsight.by_values(pipes.survey, log.survey))
             can_place = pipes.is_placed and log.is_placed
-        _describe_columns(
-            draft, pipes, PipeColumns, {"length"} if pipes.places.lines is not None else set()
+        dispensable = (
+            {"length": "measured along the lines"} if pipes.places.lines is not None else {}
         )
+        dispensable |= {"material": "so all are taken to be steel"} if kind == HEATING else {}
+        _describe_columns(draft, pipes, PipeColumns, dispensable)
 
     draft.begin("failures")
     _describe_file(draft, log, {}, of_log, folder)
     _point_out_hindsight(draft, log.survey, [])
-    _describe_columns(draft, log, FailureColumns, {"pipe_id"} if log.is_placed else set())
+    _describe_columns(
+        draft, log, FailureColumns, {"pipe_id": "matched by place"} if log.is_placed else {}
+    )
     if "pipe_id" not in log.survey.columns and log.is_placed and not can_place:
         draft.notice("The failures name no pipe, and the pipes have no place to match them by.")
 
@@ -75,6 +86,7 @@ def create_study(
     else:
         draft.hint(f"end = 2024-12-31  # {meaning}")
 
+    further.describe_further_sources(draft, latest, kind)
     draft.lines.append("")
     draft.hint(
         "[schedule]", 'day = "12-15"  # when the yearly forecast is issued', 'time_zone = "UTC"'
@@ -134,6 +146,7 @@ def _of_failures(log: Survey, pipes: Survey) -> Choices:
         "diameter_unit": diameter if "diameter" in log.columns else None,
         "unknown_in": _listed("values that seem to mean unknown", filters.placeholders(log, ids)),
         "drop": _listed("service lines and cancelled orders", filters.of_failures(log)),
+        "not_deterioration": further.causes(log),
     }
     return {key: choice for key, choice in choices.items() if choice}
 
@@ -195,7 +208,7 @@ def _point_out_hindsight(draft: Draft, found: Survey, by_values: list[str]) -> N
 
 
 def _describe_columns(
-    draft: Draft, file: Whereabouts, fields: type[Columns], dispensable: set[str]
+    draft: Draft, file: Whereabouts, fields: type[Columns], dispensable: dict[str, str]
 ) -> None:
     found = file.survey
     draft.begin(f"{draft.section}.columns")
@@ -214,9 +227,7 @@ def _describe_columns(
                 f"{name} in {found.path.name} could be any of {quoted(found.rivals[name])}"
             )
         elif name in dispensable:
-            draft.set(
-                name, "", "measured along the lines" if name == "length" else "matched by place"
-            )
+            draft.set(name, "", dispensable[name])
         elif spec.default:
             may_lack = name not in ("pipe_id", "failure_date")
             by_place = ' To match by place, "", and name x and y' * (

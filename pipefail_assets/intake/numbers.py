@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pipefail_assets.intake.spelling import plain_characters
-from pipefail_assets.study.settings import METRES, MILLIMETRES, MIXED, DecimalMark
+from pipefail_assets.study.sources import METRES, MILLIMETRES, MIXED, DecimalMark
 
 _GROUPING = "[ '\u2019]"
 # 1,234 is either a little over one or over a thousand.

@@ -7,15 +7,26 @@ import pandas as pd
 from pipefail_assets.intake.joins import side_rows
 from pipefail_assets.intake.materials import read_materials
 from pipefail_assets.intake.places import places_in_file, stated_crs
+from pipefail_assets.intake.purposes import read_purposes
 from pipefail_assets.intake.sheet import FILTERED, Sheet, holds
 from pipefail_assets.intake.spelling import REMARK, TOTAL, own_ids, plain_label, plain_word
 from pipefail_assets.network.coordinates import Places
 from pipefail_assets.study.folder import Study
-from pipefail_assets.study.settings import METRES, MILLIMETRES, Export, Join, PipeColumns
+from pipefail_assets.study.settings import HEATING
+from pipefail_assets.study.sources import (
+    METRES,
+    METRES_OF_WATER,
+    MILLIMETRES,
+    Export,
+    Join,
+    PipeColumns,
+)
 
 FEATURE = "feature "
 """Starts the name of a further feature column."""
-_LABELS = ("material", "zone", "street_id", "from_node", "to_node")
+_LABELS = ("material", "zone", "street_id", "from_node", "to_node", "burial_environment", "lining")
+_PRESSURES = ("pressure", "pressure_range", "pressure_rises")
+_DATES = ("install_date", "retired_date", "lining_date", "protection_date")
 _LAST_DAY = "last day of "
 
 
@@ -53,7 +64,9 @@ def read_pipe_fields(study: Study, source: Export) -> PipeFields:
             values[prefix + header] if header else pd.Series(index=sheet.in_use.index, dtype=dtype)
         )
 
-    codes = field(columns.material, "str")
+    codes, head_m = field(columns.material, "str"), METRES_OF_WATER[source.pressure_unit]
+    if study.settings.kind == HEATING and not study.settings.pipes.columns.material:
+        codes = codes.fillna("STEEL")
     pipes = pd.DataFrame(
         {
             "pipe_id": own_ids(sheet.text(columns.pipe_id).where(sheet.in_use)),
@@ -66,6 +79,10 @@ def read_pipe_fields(study: Study, source: Export) -> PipeFields:
             # A pipe retired "in 2015" may have failed on any day of that year.
             "retired_date": field(columns.retired_date, "datetime64[s]", _LAST_DAY),
             **{name: field(getattr(columns, name), "str") for name in _LABELS[1:]},
+            "purpose": read_purposes(field(columns.purpose, "str"), study.settings),
+            **{name: field(getattr(columns, name), "datetime64[s]") for name in _DATES[2:]},
+            **{f"{name}_m": field(getattr(columns, name), "float") * head_m for name in _PRESSURES},
+            "elevation_m": field(columns.elevation, "float") * METRES[source.elevation_unit],
             **{FEATURE + header: values[header] for header in source.features},
         }
     ).join(read_materials(codes, source.language, study.settings.materials))
@@ -96,15 +113,16 @@ def _is_footer(sheet: Sheet, columns: PipeColumns) -> pd.Series:
 
 def _typed(sheet: Sheet, headers: list[str], source: Export) -> dict[str, pd.Series]:
     columns = source.columns
-    labels = {getattr(columns, name) for name in _LABELS}
+    labels = {getattr(columns, name) for name in (*_LABELS, "purpose")}
     features = [h for h in source.features if h in headers and h not in labels]
     units: dict[str | None, str | None] = {
         **dict.fromkeys([*columns.x, *columns.y, *filter(sheet.holds_numbers, features)]),
+        **dict.fromkeys(getattr(columns, name) for name in (*_PRESSURES, "elevation")),
         columns.length: source.length_unit,
         columns.diameter: source.diameter_unit,
     }
     values = sheet.numbers({header: units[header] for header in headers if header in units})
-    dates = [h for h in headers if h in (columns.install_date, columns.retired_date)]
+    dates = [h for h in headers if h in [getattr(columns, name) for name in _DATES]]
     for header, days in sheet.dates(dates, of_pipes=True).items():
         values |= {header: days.first, _LAST_DAY + header: days.last}
     rest = [header for header in headers if header not in (*values, columns.geometry)]

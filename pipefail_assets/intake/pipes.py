@@ -10,6 +10,7 @@ import shapely
 from pipefail_assets.errors import StudyError
 from pipefail_assets.intake.export import CleanExport, clean_export
 from pipefail_assets.intake.gaps import with_gaps_filled
+from pipefail_assets.intake.linings import after_linings
 from pipefail_assets.intake.other_ids import other_ids
 from pipefail_assets.intake.pipe_fields import FEATURE
 from pipefail_assets.intake.spelling import plain_word
@@ -18,7 +19,7 @@ from pipefail_assets.intake.works import account_of, after_works, read_works
 from pipefail_assets.network.imputation import pipe_ends
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.ledger import NO_ARRIVALS, PIPES, Arrivals, Batch, Faults
-from pipefail_assets.study.settings import Export
+from pipefail_assets.study.sources import Export
 from pipefail_assets.warehouse.tables import PIPE_CHANGES
 
 
@@ -63,12 +64,10 @@ def clean_pipes(study: Study, arrivals: Arrivals = NO_ARRIVALS) -> CleanPipes:
             step = (
                 None if known is None else succeed(known, export, exports[-1]["export_date"], day)
             )
-            listed = (
-                step.pipes
-                if step
-                else export.pipes.assign(original_length_m=export.pipes["length_m"])
-            )
-            keyed = _keyed(*after_works(listed, works), sum(map(len, inventories)))
+            listed = step.pipes if step else _as_first_listed(export.pipes)
+            renewing = study.settings.rehabilitation.renewing_linings
+            renewed = after_linings(*after_works(listed, works), renewing)
+            keyed = _keyed(*renewed, sum(map(len, inventories)))
             inventory = _completed(keyed, export.name, study)
         except StudyError as error:
             if not batch:
@@ -150,6 +149,10 @@ def _read(
     return replace(export, pipes=pipes)
 
 
+def _as_first_listed(pipes: pd.DataFrame) -> pd.DataFrame:
+    return pipes.assign(original_length_m=pipes["length_m"], origin_id=pipes["pipe_id"])
+
+
 def _keyed(pipes: pd.DataFrame, successors: pd.DataFrame, first_key: int) -> pd.DataFrame:
     """Keys follow the ids, so that the order of the rows in the file changes nothing.
 
@@ -177,6 +180,7 @@ def _completed(pipes: pd.DataFrame, name: str, study: Study) -> pd.DataFrame:
         install_year=pipes["install_date"].dt.year.astype(float),
         retired_year=pipes["retired_date"].dt.year.astype(float),
     )
+    pipes["lineage"] = pd.util.hash_pandas_object(pipes[["origin_id", "install_year"]], index=False)
     return _storable(with_gaps_filled(pipes, study.settings.materials))
 
 

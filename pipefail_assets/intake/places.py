@@ -15,7 +15,7 @@ from pipefail_assets.intake.files.layer import straightened
 from pipefail_assets.intake.files.table import RawTable
 from pipefail_assets.intake.sheet import Sheet
 from pipefail_assets.network.coordinates import NO_SHAPE, Places, spoken
-from pipefail_assets.study.settings import PLANE, Columns
+from pipefail_assets.study.sources import PLANE, Columns
 
 IMPOSSIBLE_PLACE = "impossible coordinates"
 _STRAIGHT = (0.95, 1.3)  # a pipe's length over the distance between its ends
@@ -25,18 +25,33 @@ def places_in_file(table: RawTable, values: Mapping[str, pd.Series], columns: Co
     """As the file has them. Columns that the settings name come before its own shapes."""
     if columns.x:
         return _mean_of_points(values, columns)
-    if columns.geometry:
-        return _parse_shapes(table.column(columns.geometry))
-    if (shapes := table.shapes) is not None:
-        # A GeoPackage has two placeholders for a CRS that is not known.
-        known = shapes.crs and not shapes.crs.name.lower().startswith(("undefined", "unknown eng"))
-        known = known and (shapes.crs.is_projected or shapes.crs.is_geographic)
-        return Places.of_shapes(shapes, shapes.crs if known else None)
+    if columns.geometry or table.shapes is not None:
+        return Places.of_shapes(*shapes_in_file(table, values, columns))
     nowhere = pd.Series(np.nan, table.cells.index)
     return Places(nowhere, nowhere)
 
 
-def _parse_shapes(text: pd.Series) -> Places:
+def shapes_in_file(
+    table: RawTable, values: Mapping[str, pd.Series], columns: Columns
+) -> tuple[geopandas.GeoSeries, pyproj.CRS | None]:
+    if columns.x:
+        places = _mean_of_points(values, columns)
+        points = geopandas.GeoSeries.from_xy(places.x, places.y)
+        points = points.where(places.placed & ((places.x != 0) | (places.y != 0)), None)
+        return points if places.lines is None else places.lines.where(
+            places.lines.notna(), points
+        ), None
+    if columns.geometry:
+        return _parse_shapes(table.column(columns.geometry))
+    if (shapes := table.shapes) is None:
+        return geopandas.GeoSeries([None] * len(table.cells), table.cells.index), None
+    # A GeoPackage has two placeholders for a CRS that is not known.
+    known = shapes.crs and not shapes.crs.name.lower().startswith(("undefined", "unknown eng"))
+    known = known and (shapes.crs.is_projected or shapes.crs.is_geographic)
+    return shapes, shapes.crs if known else None
+
+
+def _parse_shapes(text: pd.Series) -> tuple[geopandas.GeoSeries, pyproj.CRS | None]:
     """WKT, or WKB in hexadecimal, as databases export them."""
     codes = text[text != ""].head(100).str.extract(r"^SRID=(\d+);")[0].dropna().unique()
     text = text.str.replace(r"^SRID=\d+;", "", regex=True)
@@ -50,7 +65,7 @@ def _parse_shapes(text: pd.Series) -> Places:
     crs = None
     with suppress(pyproj.exceptions.CRSError):
         crs = pyproj.CRS.from_epsg(codes[0]) if len(codes) == 1 else None
-    return Places.of_shapes(geopandas.GeoSeries(shapely.force_2d(shapes), text.index), crs)
+    return geopandas.GeoSeries(shapely.force_2d(shapes), text.index), crs
 
 
 def _mean_of_points(values: Mapping[str, pd.Series], columns: Columns) -> Places:

@@ -18,7 +18,7 @@ from pipefail_assets.intake.numbers import (
     parse_numbers,
 )
 from pipefail_assets.intake.spelling import plain_label
-from pipefail_assets.study.settings import DateOrder, DecimalMark, Source
+from pipefail_assets.study.sources import DateOrder, DecimalMark, Source
 
 ALWAYS_UNKNOWN = (
     *("", "-", "?", "NA", "N/A", "#N/A", "NAN", "NAT", "NULL", "<NULL>"),
@@ -47,8 +47,9 @@ class Sheet:
         self._cells = pd.DataFrame({h: table.column(h) for h in wanted}, table.cells.index)
         self._reasons = pd.Series(index=self._cells.index, dtype="str")
         self._notes = pd.Series("", index=self._cells.index, dtype="str")
-        again = table.headers[table.position_of(wanted[0])].strip()
-        self.set_aside(self._cells[wanted[0]] == again, "repeats the header")
+        for header in wanted[:1]:
+            again = table.headers[table.position_of(header)].strip()
+            self.set_aside(self._cells[header] == again, "repeats the header")
         self._filter()
         for header in wanted:
             own = [
@@ -117,6 +118,14 @@ class Sheet:
         bare = bare_numbers(self.text(header)[self.in_use].dropna())
         readable = parse_numbers(bare, ".").notna() | parse_numbers(bare, ",").notna()
         return bool(readable.mean() >= 0.9)
+
+    def forget(self, header: str, rows: pd.Series) -> None:
+        self._cells[header] = self._cells[header].mask(rows)
+
+    def numbers_or_labels(self, header: str) -> pd.Series:
+        if self.holds_numbers(header):
+            return self.numbers({header: None})[header]
+        return plain_label(self.text(header))
 
     def numbers(self, units: Mapping[str, str | None]) -> dict[str, pd.Series]:
         """Columns of numbers, by header. They are read together, to share their decimal mark."""

@@ -20,7 +20,9 @@ _KEPT_IF_BLANK = (
     ("material", "material_code", "stated_generation"),
     ("install_date", "laid_by"),
     ("x", "y", "longitude", "latitude", "line"),
-    *((name,) for name in ("diameter_mm", "length_m", "zone", "street_id")),
+    ("lining_date", "lining"),
+    *((name,) for name in ("diameter_mm", "length_m", "zone", "street_id", "purpose")),
+    ("protection_date",),
 )
 _LEAST_PART_M, _LEAST_PART_SHARE = 2.0, 0.1
 
@@ -51,6 +53,7 @@ def succeed(
         blank = new[group[0]].isna() & earlier[group[0]].notna()
         new.loc[blank, list(group)] = earlier.loc[blank, list(group)]
     new["original_length_m"] = earlier["original_length_m"].fillna(new["length_m"])
+    new["origin_id"] = earlier["origin_id"].fillna(new["pipe_id"])
 
     # A replacement without a date was there by the day of the export, and perhaps no sooner.
     undated = new.index.isin(replaced["new"]) & new["install_date"].isna()

@@ -13,7 +13,7 @@ from pipefail_assets.intake.sheet import UNLISTED, Sheet
 from pipefail_assets.intake.spelling import listed_spelling, plain_label, plain_word
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.ledger import WORKS, Arrivals, Batch, Faults
-from pipefail_assets.study.settings import MILLIMETRES, WorksSource
+from pipefail_assets.study.sources import MILLIMETRES, WorksSource
 from pipefail_assets.warehouse.tables import INPUT_ROWS
 
 # Patterns for words without case, accents, spaces and punctuation.

@@ -10,10 +10,11 @@ if TYPE_CHECKING:
 class Entry(NamedTuple):
     title: str
     location: str
+    reads_features: bool = False
 
 
 MODELS = {
-    "default": Entry("default forecaster", "default:DefaultForecaster"),
+    "default": Entry("default forecaster", "default:DefaultForecaster", reads_features=True),
     "oldest_first": Entry("oldest first", "oldest_first:OldestFirst"),
     "past_failures": Entry("past failures per km", "past_failures:PastFailures"),
     "credibility": Entry("credibility table", "credibility:CredibilityTable"),

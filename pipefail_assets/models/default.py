@@ -9,11 +9,11 @@ from scipy.optimize import minimize_scalar
 
 from pipefail_assets.models.cohort import CohortRate
 from pipefail_assets.models.credibility import CredibilityTable
-from pipefail_assets.models.encoding import AttributeEncoder
 from pipefail_assets.models.forecast import FEWEST_FAILURES, HORIZONS, Forecast, Model, at_least_one
 from pipefail_assets.models.history import Floats, History
 from pipefail_assets.models.level import Levels
 from pipefail_assets.models.poisson import fit_ridge_poisson
+from pipefail_assets.models.selection import helpful_features
 from pipefail_assets.models.surprise import surprises
 
 _RIDGE = 10.0
@@ -48,15 +48,23 @@ class DefaultForecaster(Model):
             return self
 
         self._cohort = CohortRate(history)
-        self._attributes = AttributeEncoder(history.attributes)
         features, cohort, levels = self._describe(history, training)
         offset = cohort * levels.by_year[training["year"] - history.watched.index[0]]
         design = features.to_numpy()
         self._ridge = fit_ridge_poisson(design, failures * weight, offset * weight, _RIDGE)
-        rising = [int(name.startswith("surprise")) for name in features.columns]
+        expected = offset * self._ridge.predict(design)
+        self._further = helpful_features(history.features(training), training, design, expected)
+        self.features_used = [encoder.feature for encoder in self._further]
+        self._first_further = design.shape[1]
+        if self._further:
+            design = self._with_further(design, history, training)
+            self._ridge = fit_ridge_poisson(design, failures * weight, offset * weight, _RIDGE)
+        rising = np.zeros(design.shape[1], int)
+        rising[: self._first_further] = features.columns.str.startswith("surprise")
+        start = np.log(offset) + self._of_further(design)
         self._trees = lightgbm.train(
-            {**_BOOSTING, "monotone_constraints": rising, "num_threads": self.threads},
-            lightgbm.Dataset(design, failures, weight=weight, init_score=np.log(offset)),
+            {**_BOOSTING, "monotone_constraints": rising.tolist(), "num_threads": self.threads},
+            lightgbm.Dataset(design, failures, weight=weight, init_score=start),
             _TREES,
         )
         self._shape = _fit_shape(training, offset * self._correction(design))
@@ -66,7 +74,8 @@ class DefaultForecaster(Model):
         if self._fallback:
             return self._fallback.predict(history)
         features, cohort, levels = self._describe(history, history.snapshot)
-        expected = cohort * self._correction(features.to_numpy())
+        design = self._with_further(features.to_numpy(), history, history.snapshot)
+        expected = cohort * self._correction(design)
         # The corrections share the failures out; recent years say how many there will be.
         if len(expected):
             expected *= levels.recent * cohort.sum() / expected.sum()
@@ -88,14 +97,22 @@ class DefaultForecaster(Model):
                 np.maximum(rows["year"].to_numpy() - history.install_year[pipes], 1) / 30
             ),
             "recent failure": np.nan_to_num(1 / rows["years_since_failure"].to_numpy(float)),
-            **self._attributes.encode(history.attributes.iloc[pipes]),
         }
         return pd.DataFrame(columns), failures_a_year[pipes], levels
+
+    def _with_further(self, design: Floats, history: History, rows: pd.DataFrame) -> Floats:
+        table = history.features(rows)
+        further = [encoder.encode(table[encoder.feature]) for encoder in self._further]
+        return np.hstack([design, *further]) if further else design
+
+    def _of_further(self, design: Floats) -> Floats:
+        """The trees start from this, as they cannot split off a few flagged pipes."""
+        return design[:, self._first_further :] @ self._ridge.coef_[self._first_further :]
 
     def _correction(self, design: Floats) -> Floats:
         linear = design @ self._ridge.coef_ + self._ridge.intercept_
         boosted = self._trees.predict(design, raw_score=True, num_threads=self.threads)
-        correction: Floats = np.exp((linear + boosted) / 2)
+        correction: Floats = np.exp((linear + boosted + self._of_further(design)) / 2)
         return correction
 
 

@@ -1,11 +1,15 @@
-"""Labels and further feature columns as numbers."""
+"""Labels and further features as numbers."""
+
+from abc import ABC, abstractmethod
 
 import numpy as np
 import pandas as pd
 
+from pipefail_assets.features.catalogue import Feature
 from pipefail_assets.models.history import Floats, Integers
 
 _MOST_LABELS = 20
+_EVENT_HALF_LIFE_YEARS = 5
 
 
 class CommonLabels:
@@ -25,27 +29,57 @@ class CommonLabels:
         return np.eye(len(self.labels) + 1)[codes]
 
 
-class AttributeEncoder:
-    """A number becomes its centred quantile, which no outlier can distort; a label, indicators."""
+class Encoder(ABC):
+    """An unknown value passes for the usual one. Often only pipes that were later retired lack a
+    value, and a model must not learn that."""
 
-    def __init__(self, attributes: pd.DataFrame) -> None:
-        known = {
-            str(name): column.dropna() for name, column in attributes.items() if column.count()
-        }
-        numbers = {name for name, column in known.items() if column.dtype == float}
-        self._labels = {name: CommonLabels(known[name]) for name in known if name not in numbers}
-        self._quantiles = {
-            name: np.quantile(known[name], np.linspace(0, 1, 101)) for name in sorted(numbers)
-        }
+    def __init__(self, feature: Feature) -> None:
+        self.feature = feature
 
-    def encode(self, attributes: pd.DataFrame) -> dict[str, Floats]:
-        columns = {}
-        for name, quantiles in self._quantiles.items():
-            values = attributes[name].to_numpy(float)
-            below = np.searchsorted(quantiles, values) + np.searchsorted(quantiles, values, "right")
-            columns[f"number {name}"] = np.where(np.isnan(values), 0, below / len(quantiles) - 1)
-        for name, common in self._labels.items():
-            codes = common.codes(attributes[name])
-            for code, label in enumerate(common.labels):
-                columns[f"label {name} = {label}"] = (codes == code).astype(float)
-        return columns
+    @abstractmethod
+    def encode(self, values: pd.Series) -> Floats:
+        """A row for each value."""
+
+
+class _Labels(Encoder):
+    def __init__(self, feature: Feature, known: pd.Series) -> None:
+        super().__init__(feature)
+        self._common = CommonLabels(known)
+
+    def encode(self, values: pd.Series) -> Floats:
+        codes = np.where(values.isna(), 0, self._common.codes(values))
+        return self._common.indicators(codes)
+
+
+class _Numbers(Encoder):
+    """Its centred quantile and its bounded standard score, which no outlier can distort."""
+
+    def __init__(self, feature: Feature, known: pd.Series) -> None:
+        super().__init__(feature)
+        self._quantiles = np.quantile(known, np.linspace(0, 1, 101), method="nearest")
+        self._spread = self._quantiles[1:-1].std() or np.inf
+
+    def encode(self, values: pd.Series) -> Floats:
+        quantiles, usual = self._quantiles, self._quantiles[50]
+        numbers = values.fillna(usual).to_numpy(float)
+        below = np.searchsorted(quantiles, numbers) + np.searchsorted(quantiles, numbers, "right")
+        score = np.clip((numbers - usual) / self._spread, -4, 4) / 2
+        return np.column_stack([below / len(quantiles) - 1, score])
+
+
+class _Event(Encoder):
+    """Whether it has happened, and how far its effect has had time to build up or to fade."""
+
+    def encode(self, values: pd.Series) -> Floats:
+        since = np.nan_to_num(1 - 0.5 ** (values.to_numpy(float) / _EVENT_HALF_LIFE_YEARS))
+        return np.column_stack([values.notna(), since])
+
+
+def encoder_for(feature: Feature, values: pd.Series) -> Encoder | None:
+    """None if the values tell no pipe from another."""
+    known = values.dropna()
+    if feature.kept_as == "event":
+        return _Event(feature) if len(known) else None
+    if known.nunique() < 2:
+        return None
+    return (_Labels if feature.is_label else _Numbers)(feature, known)

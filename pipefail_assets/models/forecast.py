@@ -1,12 +1,14 @@
 """The interface of every model, and the step from a rate to real probabilities."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from pipefail_assets.features.catalogue import Feature
 from pipefail_assets.models.history import Floats, History
 
 HORIZONS = (1, 2, 3, 4)
@@ -50,6 +52,8 @@ def at_least_one(expected: Floats, shape: Floats | float) -> Floats:
 class Model(ABC):
     caveat: str | None = None
     """Set by `fit` when the model had to do less than its name says."""
+    features_used: Sequence[Feature] = ()
+    """Set by `fit`: those of the history's timelines that it needs to predict."""
 
     def __init__(self, threads: int) -> None:
         self.threads = threads

@@ -1,5 +1,6 @@
 """All that was known on 1 January of a forecast year. A model sees nothing else."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,6 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from pipefail_assets.features.table import FeatureTable
+from pipefail_assets.features.timelines import Timeline
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
@@ -19,9 +23,10 @@ class History:
     year: int
     pipes: pd.DataFrame
     """Every pipe laid before the year, retired ones too. A pipe is watched in each year from
-    `first_year` to `last_year`. Zones, streets and nodes are hashes, with 0 for unknown."""
-    attributes: pd.DataFrame
-    """The further feature columns, row for row with `pipes`."""
+    `first_year` to `last_year`. Zones, streets, nodes and lineages are hashes, with 0 for
+    unknown. In a study with basic units, these are the units."""
+    timelines: Mapping[str, Timeline]
+    """The features that come from further sources, by name."""
     snapshot: pd.DataFrame
     """The pipes to forecast, with their features. A training set has the same columns, and adds
     `weight` and a label `failures_h` for each horizon, empty where it was not yet known."""
@@ -29,6 +34,10 @@ class History:
     """`pipe`, `year` and `time` of each failure on one of `pipes`."""
     watched: pd.Series
     """The share of each earlier year that was recorded."""
+
+    def features(self, rows: pd.DataFrame) -> FeatureTable:
+        """Of the snapshot or a training set, each row as of its own 1 January."""
+        return FeatureTable(self.pipes, self.failures, self.timelines, rows)
 
     @cached_property
     def km(self) -> Floats:

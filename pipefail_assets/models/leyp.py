@@ -89,7 +89,7 @@ class Leyp(Model):
         start = history.watched.index[0] + 1 - history.watched.iloc[0]
         end = np.fmin(start + history.watched.sum(), history.pipes["retired"].to_numpy()[pipes])
         laid = history.laid[pipes]
-        first_age = _age(start, laid)
+        first_age = _age(np.fmax(start, history.pipes["formed"].to_numpy()[pipes]), laid)
         last_age = np.maximum(_age(end, laid), first_age)
         position = pd.Index(pipes).get_indexer(pd.Index(history.failures["pipe"]))
         failed, times = position[position >= 0], history.failures["time"].to_numpy()[position >= 0]

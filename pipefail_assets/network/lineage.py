@@ -6,6 +6,7 @@ import shapely
 
 from pipefail_assets.network.matching import SAME_TRENCH_M
 from pipefail_assets.network.nearby import nearest_pairs
+from pipefail_assets.network.purposes import circuits
 
 _YEAR = pd.Timedelta(days=366)
 _SAME_LINE_M = 1.5
@@ -33,7 +34,7 @@ def link_exports(old: pd.DataFrame, new: pd.DataFrame, previous_day: pd.Timestam
     live = old.assign(lost_m=lost_m)[old["retired_date"].isna()]
     grown = links["new"][~links["replaced"] & (kept_m > before["length_m"] + _SAME_LINE_M)]
 
-    for find in (_by_former_id, _twins, _along_lines, _by_length):
+    for find in (_by_former_id, _alike_but_for_the_id, _along_lines, _by_length):
         givers = live[~live.index.isin(links["old"]) | (live["lost_m"] > 0.2)]
         takers = new[
             ~new.index.isin(links["new"]) | (new.index.isin(grown) & (find is _along_lines))
@@ -112,9 +113,9 @@ def _by_former_id(givers: pd.DataFrame, takers: pd.DataFrame) -> pd.DataFrame:
     return _merged(givers[["pipe_id"]].apply(lambda ids: ids.str.upper()), named, ["pipe_id"])
 
 
-def _twins(givers: pd.DataFrame, takers: pd.DataFrame) -> pd.DataFrame:
+def _alike_but_for_the_id(givers: pd.DataFrame, takers: pd.DataFrame) -> pd.DataFrame:
     """Alike in all but the id, and unlike any other."""
-    keys = ["material", "diameter_mm", "install_date", "street_id", "length_m", "x", "y"]
+    keys = ["material", "diameter_mm", "install_date", "street_id", "purpose", "length_m", "x", "y"]
     whole = givers[givers["lost_m"] == givers["length_m"]]
     old, new = (
         table[keys].round({"length_m": 1, "x": 0, "y": 0}).drop_duplicates(keep=False)
@@ -143,6 +144,7 @@ def _along_lines(givers: pd.DataFrame, takers: pd.DataFrame) -> pd.DataFrame:
     )
     # A stub that only touches a line's end must not pass for a part of it.
     along = (apart <= np.minimum(_SAME_LINE_M, lengths.min(axis=0) / 2)) & (agreement > 0)
+    along &= circuits(before["purpose"]) * circuits(after["purpose"]) >= 0
     return pairs[along].sort_values(["unlike", "old", "new"]).drop_duplicates("shorter")
 
 
@@ -152,6 +154,7 @@ def _by_length(givers: pd.DataFrame, takers: pd.DataFrame) -> pd.DataFrame:
     before, after = _sides(pairs, givers, takers)
     alike = before["material"].fillna("").eq(after["material"].fillna(""))
     alike &= before["install_date"].dt.year.fillna(0).eq(after["install_date"].dt.year.fillna(0))
+    alike &= circuits(before["purpose"]) * circuits(after["purpose"]) >= 0
     pairs = pairs.assign(
         length_m=after["length_m"], other_size=before["diameter_mm"].ne(after["diameter_mm"])
     )[alike & after["length_m"].notna()]

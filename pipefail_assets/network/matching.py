@@ -5,6 +5,7 @@ import pandas as pd
 import shapely
 
 from pipefail_assets.network.nearby import nearest_pairs
+from pipefail_assets.network.purposes import circuits
 
 NO_PIPE_NEAR = "no pipe within reach"
 PREDECESSOR = "predates the pipe that now has its place"
@@ -83,7 +84,8 @@ def _weigh(failures: pd.DataFrame, pipes: pd.DataFrame, within_m: float) -> pd.D
             "retires": pipes["retired_date"].notna().to_numpy(),
         }
     )
-    pairs = pairs[(gap <= within_m) & ~(pipes["retired_date"].to_numpy() < day)]
+    is_twin = circuits(failures["purpose"]) * circuits(pipes["purpose"]) < 0
+    pairs = pairs[(gap <= within_m) & ~is_twin & ~(pipes["retired_date"].to_numpy() < day)]
     return pairs.sort_values(["row", "likelihood", "pipe"], ascending=[True, False, True])
 
 

@@ -26,6 +26,9 @@ def neighbourhoods(pipes: pd.DataFrame) -> Iterator[tuple[str, sparse.csr_array]
         if keys.any():
             yield name, _groups([keys], keys != 0)
 
+    if pipes["lineage"].duplicated().any():
+        yield "same pipe", _groups([pipes["lineage"].to_numpy()], np.ones(len(pipes), bool))
+
     job = pd.util.hash_pandas_object(pipes[["laid", "material", "zone"]], index=False).to_numpy()
     yield "laid together", _groups([job], pipes["laid"].notna().to_numpy())
 

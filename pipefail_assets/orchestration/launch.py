@@ -1,6 +1,6 @@
 """Running a study's jobs in this process."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date
 
@@ -14,6 +14,7 @@ from pipefail_assets.orchestration.home import OWN_RUN, close_killed_runs, dagst
 from pipefail_assets.orchestration.issuing import issue_if_due, set_due
 from pipefail_assets.orchestration.jobs import FORECAST_JOB, INTAKE_JOB, asset_definitions
 from pipefail_assets.orchestration.resource import open_warehouse, prepare, progress
+from pipefail_assets.orchestration.steps import Step
 from pipefail_assets.report.check_lines import check_lines
 from pipefail_assets.report.check_workbook import write_check_workbook
 from pipefail_assets.report.facts import SUMMARY
@@ -37,12 +38,14 @@ class _Jobs:
         self._execute(INTAKE_JOB, None, {})
         return list(inbox_lines(self._study, before, unfinished))
 
-    def forecast(self, years: range, selection: list[dg.AssetKey] | None) -> str:
+    def forecast(self, years: range, steps: Iterable[Step]) -> str:
         tags = {
             "dagster/asset_partition_range_start": str(years[0]),
             "dagster/asset_partition_range_end": str(years[-1]),
         }
-        result = self._execute(FORECAST_JOB, selection, tags)
+        # The intake job has just run.
+        steps = (step for step in steps if step.group != "intake")
+        result = self._execute(FORECAST_JOB, [dg.AssetKey(step.name) for step in steps], tags)
         return str(
             result.asset_materializations_for_node(published.name)[0].metadata[SUMMARY].value
         )
@@ -101,7 +104,7 @@ def run_study(
     study: Study, years: range | None = None, up_to: str | None = None, issue_on: date | None = None
 ) -> str:
     """The main job. Returns the lines that say what was read, found and published."""
-    selection, is_whole = _selection(up_to) if up_to else None, not (years or up_to)
+    selection, is_whole = _selection(up_to or published.name), not (years or up_to)
     with _holding(study) as jobs, _on_record(record := Record(study), is_whole):
         if issue_on:
             set_due(study, issue_on)
@@ -113,11 +116,11 @@ def run_study(
             raise Held("\n".join([str(held), *lines])) from None
         is_new, of_the_issue = issue_if_due(study, issue_on) if is_whole else (False, [])
         if is_new:
-            summary = jobs.forecast(years, [dg.AssetKey(published.name)])
+            summary = jobs.forecast(years, [published])
     return "\n".join([*lines, summary, *of_the_issue])
 
 
-def _selection(up_to: str) -> list[dg.AssetKey]:
+def _selection(up_to: str) -> list[Step]:
     steps = {step.name: step for step in (*published.upstream(), published)}
     if up_to not in steps:
         raise StudyError(
@@ -130,7 +133,7 @@ def _selection(up_to: str) -> list[dg.AssetKey]:
         published.name,
         *(step.name for step in steps[up_to].upstream()),
     }
-    return [dg.AssetKey(name) for name in sorted(names)]
+    return [steps[name] for name in sorted(names)]
 
 
 def _years(study: Study, asked: range | None, published_years: list[int]) -> range:

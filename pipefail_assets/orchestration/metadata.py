@@ -22,7 +22,9 @@ def materialised(
             version, facts = results[year]
             metadata = {key: _value(fact) for key, fact in facts.items()} | {"fingerprint": version}
         else:
-            metadata = {"nothing built": "This year lies outside the records."}
+            metadata = {
+                "nothing built": "It lies outside the records, or only the headline year is built."
+            }
         context.add_asset_metadata(metadata, name, None if year is None else str(year))
     versions = sorted({version for version, _ in results.values()})
     data_version = versions[0] if len(versions) == 1 else fingerprint(versions)
@@ -40,7 +42,9 @@ def check_results(
                 check_name=name,
                 passed=passed,
                 severity=dg.AssetCheckSeverity.ERROR if holds else dg.AssetCheckSeverity.WARN,
-                metadata={"found": dg.MetadataValue.text(message)},
+                metadata={
+                    "found": dg.MetadataValue.text(message if pd.notna(message) else "No source.")
+                },
             )
 
 

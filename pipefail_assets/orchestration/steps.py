@@ -10,7 +10,7 @@ from pipefail_assets.errors import StudyError
 from pipefail_assets.fingerprints import code_version, fingerprint
 from pipefail_assets.study.folder import Study
 from pipefail_assets.warehouse.store import Facts, Warehouse
-from pipefail_assets.warehouse.tables import Table
+from pipefail_assets.warehouse.tables import DIGESTS, Table
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ class Step:
     """Takes the study, the warehouse and, if it has years, the year. dbt's steps have none."""
     checks: Mapping[str, str] = field(default_factory=dict, hash=False)
     """The description of each finding that it makes, by name. Its last table holds them."""
+    only_headline: bool = False
+    """Of a range of years, it builds only the one nearest to the headline year."""
 
     @property
     def is_yearly(self) -> bool:
@@ -52,6 +54,7 @@ def step(
     reads: Callable[[Study], object] = Step.reads,
     sees_years: int | None = None,
     checks: Mapping[str, str] | None = None,
+    only_headline: bool = False,
 ) -> Callable[[Callable[..., Built]], Step]:
     """Declare an asset. It takes the name and the description of its first table."""
 
@@ -59,7 +62,9 @@ def step(
         own = tuple(tables)
         name, description = own[0].name, own[0].description
         return Step(
-            name, group, description, tuple(deps), reads, sees_years, own, build, checks or {}
+            *(name, group, description, tuple(deps), reads, sees_years, own, build),
+            checks=checks or {},
+            only_headline=only_headline,
         )
 
     return declare
@@ -76,7 +81,8 @@ class Freshness:
     def wanted(self, step: Step, year: int | None) -> str:
         # A year depends on the files only through what it can see of them.
         chain = [s for s in (*step.upstream(), step) if s.is_yearly == step.is_yearly]
-        seen = None if year is None else self._known_before(year, step.sees_years or 0)
+        sources = tuple(sorted(s.name for s in step.upstream() if DIGESTS in s.tables))
+        seen = None if year is None else self._known_before(year, step.sees_years or 0, sources)
         return fingerprint(step.name, code_version(), [self._reads(s) for s in chain], year, seen)
 
     def is_current(self, step: Step, year: int | None) -> bool:

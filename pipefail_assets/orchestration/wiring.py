@@ -12,6 +12,7 @@ from pipefail_assets.study.folder import Study
 from pipefail_assets.study.period import span
 from pipefail_assets.warehouse.columns import COLUMNS
 from pipefail_assets.warehouse.store import Warehouse
+from pipefail_assets.warehouse.tables import FINDINGS
 
 Partitions = dg.TimeWindowPartitionsDefinition
 Update = Callable[[dg.AssetExecutionContext, Study], dict[str, Results]]
@@ -53,7 +54,9 @@ def assets_of(
                 yield materialised(context, asset, results)
         if context.selected_asset_check_keys:
             with open_warehouse(study.get()) as warehouse:
-                findings = warehouse.frame(f"from {steps[0].tables[-1].name}")
+                findings = warehouse.frame(
+                    f"select {', '.join(FINDINGS.columns)} from {steps[0].tables[-1].name}"
+                )
             yield from check_results(context, findings, holds=steps[0].group == "publishing")
 
     return assets
@@ -91,17 +94,25 @@ def years_to_build(
     return years
 
 
+def nearest_to_headline(study: Study, warehouse: Warehouse, years: Sequence[int]) -> int | None:
+    wanted = warehouse.period().headline_year(study.settings.records.next_year_from)
+    return min(years, key=lambda year: abs(year - wanted), default=None)
+
+
 def stored_asset(step: Step, partitions: Partitions) -> dg.AssetsDefinition:
     def update(context: dg.AssetExecutionContext, study: Study) -> dict[str, Results]:
         with open_warehouse(study) as warehouse:
             freshness = Freshness(study, warehouse)
             years: Sequence[int | None] = [None]
             if step.is_yearly:
-                years = years_to_build(context, step, warehouse, freshness)
+                asked = years_to_build(context, step, warehouse, freshness)
+                years = (
+                    [nearest_to_headline(study, warehouse, asked)] if step.only_headline else asked
+                )
             for year in years:
                 if not freshness.is_current(step, year):
                     freshness.require(step.upstream(), year)
-                    _build(step, year, freshness.wanted(step, year), study, warehouse)
+                    build_step(step, year, freshness.wanted(step, year), study, warehouse)
             return {step.name: stored_results(step, years, warehouse)}
 
     return assets_of(step.name, [step], update, partitions)
@@ -112,11 +123,13 @@ def stored_results(step: Step, years: Sequence[int | None], warehouse: Warehouse
     return {year: (versions[step.name, year], warehouse.facts(step.name, year)) for year in years}
 
 
-def _build(step: Step, year: int | None, version: str, study: Study, warehouse: Warehouse) -> None:
+def build_step(
+    step: Step, year: int | None, version: str, study: Study, warehouse: Warehouse
+) -> None:
     assert step.build
     progress.info(f"Building {step.name}" + (f" for {year}" if year else ""))
     built = step.build(study, warehouse, *([year] if year else []))
     with warehouse.transaction():
         for table in step.tables:
-            warehouse.replace(table, year, built.rows.get(table))
+            warehouse.replace(table, year, built.rows.get(table), step.name)
         warehouse.set_version(step.name, year, version, built.facts)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from pipefail_assets.intake import findings
 from pipefail_assets.intake.findings import counted
+from pipefail_assets.network.purposes import RETURN, SUPPLY
 from pipefail_assets.study.folder import Study
 from pipefail_assets.warehouse.store import Warehouse
 
@@ -29,6 +30,7 @@ def what_was_read(warehouse: Warehouse) -> Iterator[str]:
         f"Read {counted(pipes, 'pipe')} ({km:,.0f} km){also} and "
         f"{counted(failures, 'failure')} on them, recorded from {period.start} to {period.end}."
     )
+    yield from _more_of_the_network(warehouse)
     for heading, outcome in (("Set aside from", "set aside"), ("Used despite gaps in", "noted")):
         counts = remarks(warehouse).query("outcome == @outcome", local_dict={"outcome": outcome})
         # Years of monthly batches would fill the screen.
@@ -38,6 +40,38 @@ def what_was_read(warehouse: Warehouse) -> Iterator[str]:
         for file, rows in counts.groupby("file_name", sort=False):
             listed = "; ".join(f"{row.remark} ({row.rows:,})" for row in rows.itertuples())
             yield f"{heading} {file}: {listed}."
+
+
+def _more_of_the_network(warehouse: Warehouse) -> Iterator[str]:
+    supply_km, return_km = (
+        warehouse.row(
+            "select coalesce(sum(length_m), 0) / 1000 from latest_pipes "
+            "where purpose = $purpose and retired_date is null",
+            purpose=purpose,
+        )[0]
+        for purpose in (SUPPLY, RETURN)
+    )
+    if supply_km + return_km:
+        yield f"Supply pipes make up {supply_km:,.0f} km, and return pipes {return_km:,.0f} km."
+    units, longest_m, drawn = warehouse.row(
+        """
+        with latest as (from units where inventory = (select max(inventory) from inventories))
+        select count(*) - count(retired_date), max(length_m), (
+            select count(*) from unit_failures semi join latest using (pipe_key) where not is_placed
+        )
+        from latest
+        """
+    )
+    if units:
+        yield f"They make {counted(units, 'basic unit')} of up to {longest_m:,.0f} m." + (
+            f" The spot along the pipe is not known for {counted(drawn, 'failure')}, and is drawn."
+        ) * bool(drawn)
+    (others,) = warehouse.row("select count(pipe_key) from failures where not is_deterioration")
+    if others:
+        yield (
+            "Not of deterioration, and neither learnt from nor scored: "
+            f"{counted(others, 'failure')}."
+        )
 
 
 def remarks(warehouse: Warehouse) -> pd.DataFrame:
@@ -70,8 +104,14 @@ def failures_per_year(warehouse: Warehouse) -> pd.DataFrame:
     )
 
 
+def ordered_findings(warehouse: Warehouse) -> pd.DataFrame:
+    found = warehouse.frame("from findings")
+    first = found["role"].replace({"pipes": "", "failures": " "})
+    return found.iloc[first.argsort(kind="stable")]
+
+
 def warnings_for_a_run(warehouse: Warehouse) -> Iterator[str]:
-    found = warehouse.frame("from findings where not passed")
+    found = ordered_findings(warehouse).query("not passed")
     said = [check.__name__ for check in _SAID_BY_A_RUN]
     yield from (f"Warning: {message}" for message in found["message"][~found["finding"].isin(said)])
 
@@ -84,8 +124,8 @@ def check_lines(study: Study, warehouse: Warehouse) -> Iterator[str]:
     for year, failures, listed, _, is_part in years.itertuples(index=False):
         bar = ("#" * round(listed * scale)).ljust(round(failures * scale), ".")
         yield f"  {year} {failures:>7,} {bar}{' (part of the year)' * is_part}"
-    for role, rows in warehouse.frame("from findings").groupby("role", sort=False):
-        yield f"\n{str(role).capitalize()}:"
+    for role, rows in ordered_findings(warehouse).groupby("role", sort=False):
+        yield f"\n{str(role).capitalize().replace('_', ' ')}:"
         for passed, message in zip(rows["passed"], rows["message"], strict=True):
             yield f"  {'ok  ' if passed else 'LOOK'}  {message}"
     yield f"\nThe rows to fix, and every imputed value and match: {study.check_workbook}"

@@ -58,6 +58,27 @@ def failure_facts(failures: pd.DataFrame, account: pd.DataFrame, period: Period)
     }
 
 
+def unit_facts(units: pd.DataFrame) -> Facts:
+    latest = units[(units["inventory"] == units["inventory"].max()) & units["retired_date"].isna()]
+    lengths = latest["length_m"].describe().round(1).dropna()
+    return {ROW_COUNT: len(latest), "length (m)": preview(pd.DataFrame([lengths.drop("count")]))}
+
+
+def unit_failure_facts(rows: pd.DataFrame) -> Facts:
+    latest = rows[rows["inventory"] == rows["inventory"].max()]
+    return {ROW_COUNT: len(latest), "placed by coordinates": int(latest["is_placed"].sum())}
+
+
+def layer_facts(declared: pd.DataFrame, message: str | None) -> Facts:
+    features = preview(declared.drop(columns="declaration"), len(declared))
+    return {"features": features, **({"found": message} if message else {})}
+
+
+def description_facts(tests: pd.DataFrame, rates: pd.DataFrame) -> Facts:
+    by_material = rates[rates["factor"] == "material"]
+    return {"tests": preview(tests, len(tests)), "rates by material": preview(by_material, 30)}
+
+
 def imputation_facts(rows: pd.DataFrame) -> Facts:
     counts = {name: int(rows["imputed"].str.contains(name).sum()) for name in IMPUTED}
     return {

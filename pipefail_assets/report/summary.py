@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from pipefail_assets.evaluation.pooling import FEWEST_FAILURES_TO_JUDGE
+from pipefail_assets.features.catalogue import title_of
 from pipefail_assets.intake.findings import counted
 from pipefail_assets.models.catalogue import MODELS
 from pipefail_assets.report.check_lines import warnings_for_a_run, what_was_read
@@ -27,6 +28,8 @@ def summary_lines(study: Study, warehouse: Warehouse, withdrawn: list[int]) -> I
     if len(years):
         yield from _forecast(years)
         yield f"Ranking: {study.published_ranking}"
+        if study.settings.units:
+            yield f"Ranking of basic units: {study.published_unit_ranking}"
     yield f"All results: {study.published_database}"
 
 
@@ -92,6 +95,9 @@ def _forecast(years: pd.DataFrame) -> Iterator[str]:
         f"{counted(headline.pipe_count, 'pipe')} (90% range {headline.expected_failures_low:,.0f} "
         f"to {headline.expected_failures_high:,.0f})."
     )
+    if pd.notna(headline.features_used):
+        names = headline.features_used.split(", ")
+        yield f"Further features that helped: {', '.join(map(title_of, names))}."
     if pd.notna(headline.caveat):
         yield headline.caveat
     outdated = years.loc[~years["is_current"], "forecast_year"]

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from datetime import date
 
+import geopandas
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pipefail_assets.simulation.ground import PROTECTED_RATE, with_mapped_ground
 from pipefail_assets.simulation.layout import choose_materials, lay_out, smooth_field
 
 # Failures per km and year of a 150 mm pipe aged 50, in ordinary ground.
@@ -40,6 +42,8 @@ class Scenario:
     """A pipe's yearly chance of being renewed, for each of its failures after the first."""
     keeps_retired_pipes: bool = True
     """If not, the inventory holds survivors only, while the log still names the others."""
+    has_mapped_ground: bool = False
+    """Whether mapped soil, pressure and cathodic protection drive the failures too."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ class SimulatedNetwork:
     last_day: date
     true_rates: pd.Series
     """Failures per km in the year after the records, if its winter is average, by pipe id."""
+    soil: geopandas.GeoDataFrame | None
 
 
 def simulate(scenario: Scenario) -> SimulatedNetwork:
@@ -57,7 +62,11 @@ def simulate(scenario: Scenario) -> SimulatedNetwork:
     random = np.random.default_rng(scenario.seed)
     pipes = lay_out(scenario.pipes, scenario.last_year, random)
     soil = smooth_field(pipes["x"].to_numpy(), pipes["y"].to_numpy(), scenario.soil_reach_m, random)
-    pipes = _as_new(pipes.assign(soil=soil), 1, scenario, random)
+    pipes, soil_map = pipes.assign(soil=soil, ground=1.0, protected=np.nan), None
+    if scenario.has_mapped_ground:
+        years = range(scenario.first_year, scenario.last_year + 1)
+        pipes, soil_map = with_mapped_ground(pipes, years, scenario.seed)
+    pipes = _as_new(pipes, 1, scenario, random)
     retired, failures, next_id = [], [], len(pipes) + 1
 
     for year in range(scenario.first_year - _UNRECORDED_YEARS, scenario.last_year + 1):
@@ -81,7 +90,7 @@ def simulate(scenario: Scenario) -> SimulatedNetwork:
     truth = pd.Series(_rates(pipes, scenario.last_year + 1, scenario), _ids(pipes["pipe_id"]))
     listed = pd.concat([pipes, *retired]) if scenario.keeps_retired_pipes else pipes
     days = date(scenario.first_year, 1, 1), date(scenario.last_year, 12, 31)
-    return SimulatedNetwork(_inventory(listed), _log(pd.concat(failures)), *days, truth)
+    return SimulatedNetwork(_inventory(listed), _log(pd.concat(failures)), *days, truth, soil_map)
 
 
 def _as_new(
@@ -94,6 +103,7 @@ def _as_new(
         scenario.severity
         * material.map(_RATES).astype(float)
         * np.where(thin_walled, 2.2, 1)
+        * pipes["ground"]
         * (150 / pipes["diameter_mm"])
         * np.exp(spread * pipes["soil"] - spread**2 / 2)
         * random.gamma(scenario.frailty_shape, 1 / scenario.frailty_shape, len(pipes))
@@ -106,7 +116,8 @@ def _rates(pipes: pd.DataFrame, year: int, scenario: Scenario) -> NDArray[np.flo
     age = np.maximum(year - pipes["laid"].to_numpy(), 0)
     boost = 1 + scenario.repeat_boost * pipes["recent"].to_numpy()
     rates: NDArray[np.float64] = pipes["rate_at_50"].to_numpy() * (age / 50) ** scenario.ageing
-    return rates * boost * (age > 0)
+    is_protected = pipes["protected"].between(pipes["laid"], year).to_numpy()
+    return rates * boost * (age > 0) * np.where(is_protected, PROTECTED_RATE, 1)
 
 
 def _times_of_year(count: int, random: np.random.Generator) -> NDArray[np.float64]:
@@ -114,7 +125,7 @@ def _times_of_year(count: int, random: np.random.Generator) -> NDArray[np.float6
     return np.where(random.random(count) < _WINTER_SHARE, winter, random.random(count))
 
 
-def _days(times: pd.Series) -> pd.Series:
+def days_of(times: pd.Series) -> pd.Series:
     new_year = pd.to_datetime(pd.DataFrame({"year": times // 1, "month": 1, "day": 1}))
     return new_year + pd.to_timedelta(times % 1 * 365 // 1, unit="D")
 
@@ -125,13 +136,18 @@ def _ids(numbers: pd.Series) -> pd.Series:
 
 def _inventory(pipes: pd.DataFrame) -> pd.DataFrame:
     pipes = pipes.sort_values("pipe_id", ignore_index=True)
+    mapped = {}
+    if "elevation_m" in pipes:
+        protected = days_of(pipes["protected"].dropna())
+        mapped = {"elevation_m": pipes["elevation_m"], "protection_date": protected}
     return pd.DataFrame(
         {
             "pipe_id": _ids(pipes["pipe_id"]),
             **{name: pipes[name] for name in ("material", "diameter_mm", "length_m")},
-            "install_date": _days(pipes["laid"]),
-            "retired_date": _days(pipes["retired"].dropna()),
+            "install_date": days_of(pipes["laid"]),
+            "retired_date": days_of(pipes["retired"].dropna()),
             **{n: pipes[n] for n in ("zone", "street_id", "x", "y", "from_node", "to_node")},
+            **mapped,
         }
     )
 
@@ -142,7 +158,7 @@ def _log(failures: pd.DataFrame) -> pd.DataFrame:
         {
             "failure_id": failures.index + 1,
             "pipe_id": _ids(failures["pipe_id"]),
-            "failure_date": _days(failures["time"]),
+            "failure_date": days_of(failures["time"]),
             "x": failures["x"],
             "y": failures["y"],
         }

@@ -9,7 +9,8 @@ from pydantic import ValidationError
 
 from pipefail_assets.errors import StudyError
 from pipefail_assets.fingerprints import fingerprint
-from pipefail_assets.study.settings import Settings, Source
+from pipefail_assets.study.settings import Settings
+from pipefail_assets.study.sources import Source
 
 SETTINGS_FILE = "pipefail.toml"
 
@@ -34,6 +35,10 @@ class Study:
     @property
     def published_ranking(self) -> Path:
         return self.out / "risk_rankings.csv"
+
+    @property
+    def published_unit_ranking(self) -> Path:
+        return self.out / "unit_rankings.csv"
 
     @property
     def check_workbook(self) -> Path:

@@ -1,61 +1,35 @@
 """What `pipefail.toml` may say."""
 
-import codecs
 import os
 from datetime import date
 from typing import Annotated, Literal, Self
-from zoneinfo import available_timezones
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from pipefail_assets.errors import nearest
+from pipefail_assets.features.catalogue import BURIAL_ENVIRONMENT, INSULATION_LEVEL, TAKEN_NAMES
 from pipefail_assets.models.catalogue import MODELS
+from pipefail_assets.study.layers import (
+    Fittings,
+    Operations,
+    Overlay,
+    Pressure,
+    Readings,
+    Rehabilitation,
+    Topology,
+    Units,
+)
+from pipefail_assets.study.sources import (
+    UNDECIDED,
+    FailureSource,
+    PipeSource,
+    Section,
+    Texts,
+    known_time_zone,
+    one_of,
+)
 
-METRES = {"m": 1.0, "km": 1000.0, "ft": 0.3048, "mi": 1609.344}
-MIXED = "mixed"
-"""Inches for the sizes that pipes have in inches, and else millimetres."""
-MILLIMETRES = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4, MIXED: 1.0}
-
-LANGUAGES = ("en", "fr", "de", "es")
-
-UNDECIDED = "?"
-PLANE = "plane"
-"""In place of a CRS: metres on a plane that is nowhere on earth."""
-
-DateOrder = Literal["day_first", "month_first"]
-DecimalMark = Literal[".", ","]
-
-
-def _one_of(valid: tuple[str, ...]) -> AfterValidator:
-    def check(value: str) -> str:
-        if value not in valid:
-            choices = ", ".join(valid)
-            raise ValueError(
-                f'"{value}" is not known. Did you mean "{nearest(value, valid)}"? '
-                f"The choices are {choices}"
-            )
-        return value
-
-    return AfterValidator(check)
-
-
-def _known_encoding(name: str) -> str:
-    try:
-        return codecs.lookup(name).name
-    except LookupError:
-        raise ValueError(f'"{name}" is not an encoding; try "utf-8" or "cp1252"') from None
-
-
-def _known_time_zone(name: str) -> str:
-    if name not in (zones := available_timezones()):
-        raise ValueError(f'"{name}" is not a time zone. Did you mean "{nearest(name, zones)}"?')
-    return name
-
-
-def _not_in_the_future(day: date) -> date:
-    if day > date.today():
-        raise ValueError(f"{day} lies in the future")
-    return day
+WATER, HEATING = "water", "heating"
+ModelName = Annotated[str, one_of(tuple(MODELS))]
 
 
 def _day_of_year(text: str) -> str:
@@ -66,183 +40,13 @@ def _day_of_year(text: str) -> str:
     return text
 
 
-Texts = Annotated[list[str], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
-Header = Annotated[str | None, AfterValidator(lambda header: header or None)]
-"""A column, or "" where the file has none."""
-ModelName = Annotated[str, _one_of(tuple(MODELS))]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_unknown_and_open_keys(cls, given: object) -> object:
-        for key, value in given.items() if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(
-                    f'"{key}" is not a setting. Did you mean "{nearest(key, cls.model_fields)}"?'
-                )
-            if value == UNDECIDED:
-                raise ValueError(f'{key} is still "{UNDECIDED}". Fill it in, as its comment asks')
-        return given
-
-
-class Source(Section):
-    """A file, and how to read its values."""
-
-    file: str
-    sheet: str | None = None
-    layer: str | None = None
-    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
-    decimal: DecimalMark | None = None
-    date_order: DateOrder | None = None
-    time_zone: Annotated[str, AfterValidator(_known_time_zone)] | None = None
-    unknown: Texts = []
-    unknown_in: dict[str, Texts] = {}
-    keep: dict[str, Texts] = {}
-    drop: dict[str, Texts] = {}
-
-    @property
-    def part(self) -> str | None:
-        """The sheet or layer, in a file that has several."""
-        return self.sheet or self.layer
-
-
-class Join(Source):
-    """A side table that lends columns to the pipes."""
-
-    on: str
-    key: str
-    columns: Texts
-
-
-class Columns(Section):
-    """The file's header for each of pipefail's fields."""
-
-    x: Texts = []
-    y: Texts = []
-    geometry: Header = None
-
-    @model_validator(mode="after")
-    def _coordinates_come_in_pairs(self) -> Self:
-        if len(self.x) != len(self.y):
-            raise ValueError("x and y must name the same number of columns")
-        return self
-
-    def headers(self) -> list[str]:
-        singles = self.model_dump(exclude={"x", "y"}, exclude_none=True).values()
-        return [*singles, *self.x, *self.y]
-
-
-class PipeColumns(Columns):
-    pipe_id: str = "pipe_id"
-    material: Header = "material"
-    diameter: Header = "diameter_mm"
-    length: Header = "length_m"
-    install_date: Header = "install_date"
-    retired_date: Header = None
-    zone: Header = None
-    street_id: Header = None
-    from_node: Header = None
-    to_node: Header = None
-    former_id: Header = None
-
-
-class FailureColumns(Columns):
-    failure_date: str = "failure_date"
-    pipe_id: Header = "pipe_id"
-    failure_id: Header = None
-    material: Header = None
-    diameter: Header = None
-    install_date: Header = None
-
-
-class NetworkSource(Source):
-    """A file whose rows describe pipes and their places."""
-
-    crs: str | None = None
-    language: Annotated[str, _one_of(LANGUAGES)] = "en"
-    diameter_unit: Annotated[str, _one_of(tuple(MILLIMETRES))] = "mm"
-
-
-class Export(NetworkSource):
-    """The inventory as it stood on one day."""
-
-    export_date: date | None = None
-    columns: PipeColumns = PipeColumns()
-    length_unit: Annotated[str, _one_of(tuple(METRES))] = "m"
-    abandoned: dict[str, Texts] = {}
-    features: Texts = []
-    joins: list[Join] = []
-
-
-class PipeSource(Export):
-    earlier: list[Export] = []
-
-    @model_validator(mode="after")
-    def _exports_can_be_put_in_order(self) -> Self:
-        days = [export.export_date for export in self.earlier]
-        if days and not (self.export_date and all(days)):
-            raise ValueError("with several exports, each needs its export_date")
-        if len({*days}) < len(days):
-            raise ValueError("two exports have the same export_date")
-        if any(day and self.export_date and day >= self.export_date for day in days):
-            raise ValueError("[pipes] must be the latest export, and pipes.earlier the others")
-        return self
-
-    @property
-    def exports(self) -> list[Export]:
-        """Oldest first. An earlier one has the latest's features and joins, unless it says."""
-        shared = {"features": self.features, "joins": self.joins}
-        earlier = [
-            export.model_copy(
-                update={key: v for key, v in shared.items() if key not in export.model_fields_set}
-            )
-            for export in self.earlier
-        ]
-        return [*sorted(earlier, key=lambda export: str(export.export_date)), self]
-
-
-class FailureSource(NetworkSource):
-    columns: FailureColumns = FailureColumns()
-    match_within_m: Annotated[float, Field(ge=0, le=200)] = 30
-
-
-class WorksColumns(Section):
-    pipe_id: str = "pipe_id"
-    work_date: str = "work_date"
-    work: Header = None
-    new_id: Header = None
-    material: Header = None
-    diameter: Header = None
-
-    def headers(self) -> list[str]:
-        return list(self.model_dump(exclude_none=True).values())
-
-
-class WorksSource(NetworkSource):
-    """A list of pipes that were renewed or abandoned."""
-
-    columns: WorksColumns = WorksColumns()
-    work: Literal["renewed", "abandoned"] | None = None
-
-
-class Declaration(Section):
-    """What a file beside a batch may say, apart from how to read it."""
-
-    kind: Literal["failures", "pipes", "works"] | None = None
-    full: bool = False
-    export_date: Annotated[date, AfterValidator(_not_in_the_future)] | None = None
-
-
 class Inbox(Section):
     settle_seconds: Annotated[float, Field(ge=0, le=3600)] = 5
 
 
 class Schedule(Section):
     day: Annotated[str, AfterValidator(_day_of_year)] = "12-15"
-    time_zone: Annotated[str, AfterValidator(_known_time_zone)] = "UTC"
+    time_zone: Annotated[str, AfterValidator(known_time_zone)] = "UTC"
     stale_after_days: Annotated[int, Field(ge=1)] = 120
 
 
@@ -280,11 +84,78 @@ class Machine(Section):
 
 
 class Settings(Section):
+    kind: Annotated[str, one_of((WATER, HEATING))] = WATER
     pipes: PipeSource
     failures: FailureSource
     records: Records
     materials: Materials = Materials()
+    purposes: dict[Literal["supply", "return"], Texts] = {}
+    rehabilitation: Rehabilitation = Rehabilitation()
+    topology: Topology = Topology()
+    fittings: list[Fittings] = []
+    operations: list[Operations] = []
+    overlays: list[Overlay] = []
+    readings: list[Readings] = []
+    pressure: Pressure = Pressure()
+    units: Units | None = None
     forecast: Forecasting = Forecasting()
     inbox: Inbox = Inbox()
     schedule: Schedule = Schedule()
     machine: Machine = Machine()
+
+    @field_validator("purposes")
+    @classmethod
+    def _are_filled_in(cls, purposes: dict[str, list[str]]) -> dict[str, list[str]]:
+        if [UNDECIDED] in purposes.values():
+            raise ValueError(f'a purpose is still "{UNDECIDED}". Fill it in, as its comment asks')
+        return purposes
+
+    @model_validator(mode="after")
+    def _each_name_has_one_meaning(self) -> Self:
+        taken = {*TAKEN_NAMES}
+        for layer in self.named_layers:
+            names = {feature.name for feature in layer.features()}
+            is_meant = {*layer.features()} <= {BURIAL_ENVIRONMENT, INSULATION_LEVEL}
+            if sum(other.name == layer.name for other in self.named_layers) > 1 or (
+                names & taken and not is_meant
+            ):
+                raise ValueError(f'the name "{layer.name}" is taken. Give that layer another')
+            taken |= names
+        return self
+
+    @model_validator(mode="after")
+    def _has_the_columns_that_it_builds_on(self) -> Self:
+        pipes, failures = self.pipes.columns, self.failures.columns
+        needs = {
+            "pressure.heads": (self.pressure.heads, pipes, "zone elevation"),
+            "renewing_linings": (self.rehabilitation.renewing_linings, pipes, "lining lining_date"),
+            "not_deterioration": (self.failures.not_deterioration, failures, "cause"),
+        }
+        for setting, (is_set, columns, names) in needs.items():
+            if is_set and not all(getattr(columns, name) for name in names.split()):
+                section = "pipes" if columns is pipes else "failures"
+                raise ValueError(
+                    f"{setting} needs {' and '.join(names.split())} under [{section}.columns]"
+                )
+        classes = [overlay.name for overlay in self.overlays if overlay.take == "class"]
+        for name in (self.units and self.units.split_by) or []:
+            if name not in classes:
+                raise ValueError(f'units.split_by names "{name}", which is no overlay of classes')
+        return self
+
+    @property
+    def named_layers(self) -> list[Overlay | Readings]:
+        return [*self.overlays, *self.readings]
+
+    @property
+    def names_of_layers(self) -> list[str]:
+        """Of their features."""
+        return [feature.name for layer in self.named_layers for feature in layer.features()]
+
+    @property
+    def splitting_overlays(self) -> list[Overlay]:
+        """Those at whose changes of class a basic unit ends."""
+        if not self.units:
+            return []
+        names = [BURIAL_ENVIRONMENT.name] if self.units.split_by is None else self.units.split_by
+        return [o for o in self.overlays if o.name in names and o.take == "class"]

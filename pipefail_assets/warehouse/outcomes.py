@@ -18,7 +18,9 @@ def read_outcome(warehouse: Warehouse, history: History) -> Outcome:
 
     share, logged = warehouse.row(
         """
-        select share::double, (select count(*) from failures where year(failure_date) = $year)
+        select share::double, (
+            select count(*) from failures where year(failure_date) = $year and is_deterioration
+        )
         from watched_years where forecast_year = $year + 1 and year = $year
         """,
         year=history.year,

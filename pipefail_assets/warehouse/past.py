@@ -1,11 +1,14 @@
 """What a model may see: the warehouse as it stood on 1 January of a forecast year."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
 from pipefail_assets.models.forecast import HORIZONS
 from pipefail_assets.models.history import History
 from pipefail_assets.warehouse.store import Warehouse
+from pipefail_assets.warehouse.timelines import read_timelines
 
 _FEATURES = "age_years, years_watched, past_failures, years_since_failure"
 
@@ -24,7 +27,7 @@ def read_ranked_pipes(warehouse: Warehouse, year: int) -> pd.DataFrame:
     names = "material", "generation", "diameter_mm", "install_year"
     return warehouse.frame(
         f"""
-        select pipe_id, length_m, past_failures, imputed,
+        select pipe_id, length_m, past_failures, imputed, purpose,
             {", ".join(f"{_filled(name)} as {name}" for name in names)}
         from features as recorded left join imputations using (forecast_year, pipe_key)
         where forecast_year = $year and inventory = $inventory
@@ -54,7 +57,51 @@ def read_recorded_pipes(warehouse: Warehouse, year: int) -> pd.DataFrame:
     )
 
 
-def read_history(warehouse: Warehouse, year: int) -> History:
+def read_unit_parts(warehouse: Warehouse, year: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The parts of the snapshot's units, and what a ranking says of their pipes alone."""
+    as_of = {"year": year, "inventory": warehouse.inventory_of(year)}
+    parts = warehouse.frame(
+        """
+        select unit, pipe_key, length_m from unit_parts join (
+            select pipe_key as unit_key, row_number() over (order by pipe_key) - 1 as unit
+            from snapshots where forecast_year = $year and inventory = $inventory
+        ) using (unit_key)
+        order by pipe_key, start_m
+        """,
+        **as_of,
+    )
+    pipes = warehouse.frame(
+        """
+        select pipe_key, pipe_id, length_m, coalesce(failures, 0) as past_failures
+        from pipes left join (
+            select pipe_key, count(*) as failures from charges
+            where year(failure_date) < $year group by all
+        ) using (pipe_key)
+        where inventory = $inventory
+        """,
+        **as_of,
+    )
+    return parts, pipes.set_index("pipe_key")
+
+
+def read_months_and_causes(warehouse: Warehouse, years: range) -> pd.DataFrame:
+    """Of those years' failures on pipes that were watched, whatever caused them."""
+    return warehouse.frame(
+        """
+        select if(date_is_partial, null, month(failure_date))::double as month, cause,
+            is_deterioration
+        from failures join pipes using (pipe_key)
+        where year(failure_date) between greatest($first, year(install_date) + 1) and $last
+        """,
+        first=years.start,
+        last=years.stop - 1,
+    )
+
+
+def read_history(
+    warehouse: Warehouse, year: int, features: Collection[str] | None = None
+) -> History:
+    """With the timelines of these features, or else of all."""
     places = ", ".join(
         f"if({name} is null, 0, hash({name})) as {name}"
         for name in ("zone", "street_id", "from_node", "to_node")
@@ -68,6 +115,7 @@ def read_history(warehouse: Warehouse, year: int) -> History:
             {_filled("install_year")}::double as install_year,
             {_decimal_year("install_date")} as laid,
             if(last_year < $year, {_decimal_year("retired_date")}, null) as retired,
+            {_decimal_year("formed_date")} as formed, lineage,
             first_year, least(last_year, $year) as last_year, years_watched, x, y, {places}
         from service_lives as recorded join exposures using (pipe_key)
         left join imputations using (forecast_year, pipe_key)
@@ -84,7 +132,7 @@ def read_history(warehouse: Warehouse, year: int) -> History:
     failures = warehouse.frame(
         f"""
         select pipe_key, year(failure_date) as year, {_decimal_year("failure_date")} as time
-        from charges where inventory = $inventory and year(failure_date) < $year
+        from segment_failures where inventory = $inventory and year(failure_date) < $year
         order by all
         """,
         **as_of,
@@ -97,7 +145,7 @@ def read_history(warehouse: Warehouse, year: int) -> History:
     return History(
         year=year,
         pipes=pipes,
-        attributes=_attributes(warehouse, pipes),
+        timelines=read_timelines(warehouse, year, pipes["pipe_key"], features),
         snapshot=_by_position(snapshot, pipes),
         failures=_by_position(failures, pipes),
         watched=watched.set_index("year")["share"],
@@ -137,21 +185,3 @@ def read_training_set(warehouse: Warehouse, history: History) -> pd.DataFrame:
 def _by_position(rows: pd.DataFrame, pipes: pd.DataFrame) -> pd.DataFrame:
     positions = np.searchsorted(pipes["pipe_key"].to_numpy(), rows["pipe_key"].to_numpy())
     return rows.drop(columns="pipe_key").assign(pipe=positions)
-
-
-def _attributes(warehouse: Warehouse, pipes: pd.DataFrame) -> pd.DataFrame:
-    first, last = (int(key) for key in pipes["pipe_key"].agg(["min", "max"]).fillna(0))
-    values = warehouse.frame(
-        "from pipe_attributes where pipe_key between $first and $last", first=first, last=last
-    )
-    return wide_attributes(values, pipes)
-
-
-def wide_attributes(values: pd.DataFrame, pipes: pd.DataFrame) -> pd.DataFrame:
-    """Rows of `pipe_attributes` as a column for each name, row for row with the pipes."""
-    columns = {}
-    for name, rows in values[values["pipe_key"].isin(pipes["pipe_key"])].groupby("name"):
-        kind = "number" if rows["number"].notna().any() else "label"
-        column = rows.set_index("pipe_key")[kind].reindex(pipes["pipe_key"])
-        columns[name] = column.set_axis(pipes.index)
-    return pd.DataFrame(columns, index=pipes.index)

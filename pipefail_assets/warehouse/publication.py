@@ -6,13 +6,30 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
+
 from pipefail_assets.evaluation.pooling import leads, pool_years
 from pipefail_assets.study.folder import Study
 from pipefail_assets.warehouse import tables
 from pipefail_assets.warehouse.columns import COLUMNS
-from pipefail_assets.warehouse.store import Warehouse
+from pipefail_assets.warehouse.pipe_features import publish_features
+from pipefail_assets.warehouse.store import Warehouse, quoted
 
 _RESTORED = "restored"
+_LATEST_UNITS = f"""
+    select {", ".join(tables.LATEST_UNITS.columns)} from (
+        select *, pipe_key as unit_key, pipe_id as unit_id, coalesce(charged, 0) as failures
+        from units left join (
+            select pipe_key, count(*) as charged from unit_failures group by all
+        ) using (pipe_key)
+        where inventory = (select max(inventory) from inventories)
+    ) order by unit_key
+"""
+_UNIT_PIPES = """
+    select unit_key, unit_id, pipe_key, pipe_id, start_m, parts.length_m
+    from unit_parts as parts join published.units using (unit_key) join pipes using (pipe_key)
+    order by pipe_key, start_m, unit_key
+"""
 
 
 @dataclass(frozen=True)
@@ -23,16 +40,12 @@ class Contents:
     current_rankings: list[int]
     backtests: list[int]
     headline_year: int | None
-
-
-def _quoted(text: object) -> str:
-    """For the statements that take no parameters."""
-    return "'" + str(text).replace("'", "''") + "'"
+    screened_year: int | None
 
 
 @contextmanager
 def _attached(warehouse: Warehouse, file: Path) -> Iterator[None]:
-    warehouse.db.execute(f"attach {_quoted(file)} as published")
+    warehouse.db.execute(f"attach {quoted(file)} as published")
     try:
         yield
     finally:
@@ -49,6 +62,8 @@ def staged_database(
             _declare_tables(warehouse)
             _copy_results(warehouse, contents)
             _pool_backtests(warehouse, contents, study.settings.forecast.model)
+            if year := contents.screened_year:
+                publish_features(warehouse, year, "unit_id" if study.settings.units else "pipe_id")
         yield
 
 
@@ -58,9 +73,9 @@ def _declare_tables(warehouse: Warehouse) -> None:
         name = f"published.{table.name}"
         statements += [
             table.create("published"),
-            f"comment on table {name} is {_quoted(table.description)}",
+            f"comment on table {name} is {quoted(table.description)}",
             *(
-                f'comment on column {name}."{column}" is {_quoted(COLUMNS[column].meaning)}'
+                f'comment on column {name}."{column}" is {quoted(COLUMNS[column].meaning)}'
                 for column in table.columns
             ),
         ]
@@ -74,13 +89,18 @@ def _copy_results(warehouse: Warehouse, contents: Contents) -> None:
     copy(tables.LATEST_PIPES, "from latest_pipes")
     copy(tables.PIPE_ATTRIBUTES, "from pipe_attributes semi join latest_pipes using (pipe_key)")
     whole = tables.INVENTORIES, tables.PIPE_CHANGES, tables.FAILURES, tables.RECORD_PERIOD
-    for table in (*whole, *tables.PARTS):
+    for table in (*whole, tables.INPUT_ROWS, tables.FINDINGS):
         copy(table, f"from {table.name}")
+    copy(tables.LATEST_UNITS, _LATEST_UNITS)
+    copy(tables.UNIT_PIPES, _UNIT_PIPES)
+    for table in tables.DESCRIPTION_TABLES:
+        copy(table, f"from {table.name} where forecast_year = $year", year=contents.screened_year)
     for year in contents.backtests:
         for table in tables.BACKTEST_TABLES:
             copy(table, f"from {table.name} where forecast_year = $year", year=year)
     for year in contents.rankings:
-        copy(tables.RISK_RANKINGS, "from risk_rankings where forecast_year = $year", year=year)
+        for table in (tables.RISK_RANKINGS, tables.UNIT_RANKINGS):
+            copy(table, f"from {table.name} where forecast_year = $year", year=year)
         copy(
             tables.FORECAST_YEARS,
             "select *, $headline as is_headline, $current as is_current "
@@ -129,11 +149,16 @@ def restore_rankings(study: Study, warehouse: Warehouse, outdated: list[int]) ->
 
 
 def _restore(warehouse: Warehouse, year: int) -> None:
-    ranking, totals = (
+    listed = warehouse.frame(
+        "select table_name from duckdb_tables() where database_name = 'published'"
+    )
+    ranking, of_units, totals = (
         warehouse.frame(f"from published.{source.name} where forecast_year = $year", year=year)
-        for source in (tables.RISK_RANKINGS, tables.FORECAST_YEARS)
+        if source.name in listed["table_name"].array
+        else pd.DataFrame()
+        for source in (tables.RISK_RANKINGS, tables.UNIT_RANKINGS, tables.FORECAST_YEARS)
     )
     if len(totals):
-        for table, rows in zip(tables.RANKING_TABLES, (ranking, totals), strict=True):
+        for table, rows in zip(tables.RANKING_TABLES, (ranking, of_units, totals), strict=True):
             warehouse.replace(table, year, rows.reindex(columns=table.columns))
         warehouse.set_version(tables.RISK_RANKINGS.name, year, _RESTORED, {})

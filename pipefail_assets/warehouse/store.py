@@ -16,22 +16,45 @@ from pipefail_assets.errors import StudyError
 from pipefail_assets.fingerprints import code_version
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.period import Period
-from pipefail_assets.warehouse.tables import LATEST_PIPES, PARTS, STORED_TABLES, Table
+from pipefail_assets.warehouse.tables import LATEST_PIPES, STORED_TABLES, Table
 
 Facts = Mapping[str, Any]
 """What a person wants to see of a result, as JSON."""
 
 
-# Rule of time 7: the latest export before the year or, with none, the earliest.
-_YEAR_INVENTORIES = """
-create view if not exists year_inventories as
-select forecast_year::integer as forecast_year, coalesce(max(inventory), 0) as inventory,
-    max(inventory) is null as survivors_only
-from record_period
-cross join unnest(range(year(first_day), year(last_day) + 2)) as years(forecast_year)
-left join inventories on coalesce(export_date, last_day) < make_date(forecast_year, 1, 1)
-group by forecast_year
-"""
+_VIEWS = {
+    # Rule of time 7: the latest export before the year or, with none, the earliest.
+    "year_inventories": """
+        select forecast_year::integer as forecast_year, coalesce(max(inventory), 0) as inventory,
+            max(inventory) is null as survivors_only
+        from record_period
+        cross join unnest(range(year(first_day), year(last_day) + 2)) as years(forecast_year)
+        left join inventories on coalesce(export_date, last_day) < make_date(forecast_year, 1, 1)
+        group by forecast_year
+    """,
+    "latest_pipes": f"""
+        select {", ".join(LATEST_PIPES.columns)} from pipes
+        where inventory = (select max(inventory) from inventories)
+    """,
+    "input_rows": "select * exclude (asset) from all_rows",
+    "findings": "select * exclude (asset) from all_findings where message is not null",
+    "whole_pipes": "select *, pipe_key as lead_key, null::date as formed_date from pipes",
+    # A segment is what the models rank: a basic unit or, in a study without them, a pipe.
+    "segments": "from units union all from whole_pipes where not exists (from units)",
+    "segment_failures": """
+        select inventory, pipe_key, failure_date from unit_failures union all
+        select inventory, pipe_key, failure_date from charges where not exists (from units)
+    """,
+    "segment_parts": """
+        select unit_key as segment_key, pipe_key, from_node, to_node from unit_parts union all
+        select pipe_key, pipe_key, from_node, to_node from pipes where not exists (from units)
+    """,
+}
+
+
+def quoted(text: object, mark: str = "'") -> str:
+    """For the statements that take no parameters."""
+    return mark + str(text).replace(mark, mark * 2) + mark
 
 
 def prepare_cache(study: Study) -> None:
@@ -69,24 +92,16 @@ class Warehouse:
     def __init__(self, db: duckdb.DuckDBPyConnection) -> None:
         self.db = db
         db.execute("set enable_progress_bar = false")
-        with self.transaction():
-            db.execute(
-                "create table if not exists versions "
-                "(asset varchar, forecast_year integer, fingerprint varchar, facts varchar)"
-            )
-            for table in STORED_TABLES:
-                db.execute(table.create("main"))
-            for whole, (first, second) in PARTS.items():
+        if not self.row("select count(*) from duckdb_tables() where table_name = 'versions'")[0]:
+            with self.transaction():
                 db.execute(
-                    f"create view if not exists {whole.name} as "
-                    f"from {first.name} union all from {second.name}"
+                    "create table versions "
+                    "(asset varchar, forecast_year integer, fingerprint varchar, facts varchar)"
                 )
-            db.execute(_YEAR_INVENTORIES)
-            db.execute(
-                "create view if not exists latest_pipes as "
-                f"select {', '.join(LATEST_PIPES.columns)} "
-                "from pipes where inventory = (select max(inventory) from inventories)"
-            )
+                for table in STORED_TABLES:
+                    db.execute(table.create("main"))
+                for name, query in _VIEWS.items():
+                    db.execute(f"create view {name} as {query}")
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -114,14 +129,19 @@ class Warehouse:
             self.db.execute(f"insert into {target} by name select * from incoming")
             self.db.unregister("incoming")
 
-    def replace(self, table: Table, year: int | None, rows: pd.DataFrame | None) -> None:
-        """Put these rows in place of the year's, or of the whole table's if it has no years."""
+    def replace(
+        self, table: Table, year: int | None, rows: pd.DataFrame | None, asset: str | None = None
+    ) -> None:
+        """Put these rows in place of the year's, or the asset's, or else the whole table's."""
         if table.is_yearly:
             self.db.execute(f"delete from {table.name} where forecast_year = ?", [year])
+        elif table.is_shared:
+            self.db.execute(f"delete from {table.name} where asset = ?", [asset])
         else:
             self.db.execute(f"delete from {table.name}")
         if rows is not None:
-            self.insert(table.name, table, rows.assign(forecast_year=year))
+            own = pd.Categorical([asset]).repeat(len(rows))
+            self.insert(table.name, table, rows.assign(forecast_year=year, asset=own))
 
     def set_version(self, asset: str, year: int | None, fingerprint: str, facts: Facts) -> None:
         self.db.execute(
@@ -159,23 +179,25 @@ class Warehouse:
             "select inventory from year_inventories where forecast_year = $year", year=year
         )[0]
 
-    def known_before(self, year: int, years_seen: int) -> tuple[object, ...]:
-        """A digest of all that the year's inventory and the records hold from before a later
-        1 January, or its own."""
+    def known_before(self, year: int, years_seen: int, assets: tuple[str, ...]) -> tuple[Any, ...]:
+        """A digest of all that these assets and the records hold, for the year's inventory, from
+        before a later 1 January, or its own."""
+        charged = """(
+            select sum(hash(pipe_key || ' ' || failure_date)) from {} as charged
+            where charged.inventory = years.inventory and failure_date < $day
+        )"""
         return self.row(
-            """
+            f"""
             select first_day, least(last_day, $day), inventory, survivors_only, (
-                select sum(digest) from pipe_digests as digests
-                where digests.inventory = years.inventory and digests.year < year($day)
-            ), (
-                select sum(hash(pipe_key || ' ' || failure_date)) from charges
-                where charges.inventory = years.inventory and failure_date < $day
-            ), (
-                select sum(hash(date_is_partial || ' ' || failure_date))
+                select sum(digest) from digests where list_contains($assets, asset)
+                and digests.inventory = years.inventory and digests.year < year($day)
+            ), {charged.format("charges")}, {charged.format("unit_failures")}, (
+                select sum(hash(concat(date_is_partial, failure_date, is_deterioration, cause)))
                 from failures where failure_date < $day
             )
             from record_period left join year_inventories as years on forecast_year = $year
             """,
             year=year,
             day=date(year + years_seen, 1, 1),
+            assets=list(assets),
         )

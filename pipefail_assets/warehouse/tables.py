@@ -20,6 +20,11 @@ class Table:
     def is_yearly(self) -> bool:
         return "forecast_year" in self.columns
 
+    @property
+    def is_shared(self) -> bool:
+        """Several assets write it, each its own rows."""
+        return "asset" in self.columns
+
     def create(self, database: str) -> str:
         columns = ", ".join(f'"{name}" {COLUMNS[name].sql_type}' for name in self.columns)
         return f"create table if not exists {database}.{self.name} ({columns})"
@@ -36,12 +41,40 @@ LATEST_PIPES = Table(
     "export, and the pipes that earlier ones listed and that have since been retired.",
     "pipe_key pipe_id material diameter_mm length_m length_assumed install_date retired_date "
     "zone street_id from_node to_node x y longitude latitude install_year material_code generation "
-    "material_imputed diameter_imputed install_year_imputed original_length_m line",
+    "material_imputed diameter_imputed install_year_imputed original_length_m line "
+    "purpose burial_environment lining lining_date protection_date pressure_m pressure_range_m "
+    "pressure_rises_m elevation_m",
 )
 PIPES = Table(
     "pipes",
     "The cleaned inventories: one row per export and pipe that was known by then.",
-    f"inventory {LATEST_PIPES.column_names} laid_by stated_generation one_end other_end",
+    f"inventory {LATEST_PIPES.column_names} laid_by stated_generation one_end other_end lineage",
+)
+UNITS = Table(
+    "units",
+    "The basic units of each inventory. A unit takes the place of a pipe, under the same names.",
+    f"{PIPES.column_names} lead_key formed_date",
+)
+UNIT_PARTS = Table(
+    "unit_parts",
+    "One row per unit and pipe that it holds a part of.",
+    "unit_key pipe_key start_m length_m from_node to_node",
+)
+UNIT_FAILURES = Table(
+    "unit_failures",
+    "Each failure on its basic unit, once for each inventory.",
+    "inventory pipe_key failure_date is_placed",
+)
+LATEST_UNITS = Table(
+    "units",
+    "With `[units]` in the settings: one row per basic unit, retired ones too.",
+    "unit_key unit_id length_m material diameter_mm install_year purpose zone street_id "
+    "formed_date retired_date failures x y line",
+)
+UNIT_PIPES = Table(
+    "unit_pipes",
+    "One row per basic unit and pipe that it holds a part of.",
+    "unit_key unit_id pipe_key pipe_id start_m length_m",
 )
 PIPE_ATTRIBUTES = Table(
     "pipe_attributes",
@@ -68,25 +101,25 @@ FAILURES = Table(
     "The cleaned log: one row per failure within the records. "
     "A failure of a pipe that is gone has no `pipe_key`.",
     "failure_id pipe_id pipe_key failure_date x y not_charged_because longitude latitude "
-    "date_is_partial match_method match_distance_m rival_pipe_id file_name row_number",
+    "date_is_partial match_method match_distance_m rival_pipe_id file_name row_number cause "
+    "is_deterioration",
 )
 CHARGES = Table(
     "charges",
-    "One row per failure and inventory in which a pipe had it.",
-    "inventory pipe_key failure_date",
+    "One row per failure from deterioration and inventory in which a pipe had it.",
+    "inventory pipe_key failure_date x y",
 )
 FINDINGS = Table(
     "findings",
-    "What `pipefail check` found in the pipes and in the failures.",
+    "What `pipefail check` found in each source.",
     "role finding passed message",
 )
-PIPE_FINDINGS = Table("pipe_findings", "The pipes' part of `findings`.", FINDINGS.column_names)
-FAILURE_FINDINGS = Table("failure_findings", "The log's part of `findings`.", FINDINGS.column_names)
+ALL_FINDINGS = Table("all_findings", FINDINGS.description, f"asset {FINDINGS.column_names}")
 GATE_FINDINGS = Table("gate_findings", "The drift gate's last findings.", FINDINGS.column_names)
-PIPE_DIGESTS = Table(
-    "pipe_digests",
+DIGESTS = Table(
+    "digests",
     "A hash of what each year adds to each inventory.",
-    "inventory year digest",
+    "asset inventory year digest",
 )
 IMPUTATIONS = Table(
     "imputations",
@@ -100,8 +133,29 @@ INPUT_ROWS = Table(
     "One row per row of each input file: used, or set aside and why.",
     "role file_name row_number row_id used reason note",
 )
-PIPE_ROWS = Table("pipe_rows", "The inventory's part of `input_rows`.", INPUT_ROWS.column_names)
-FAILURE_ROWS = Table("failure_rows", "The log's part of `input_rows`.", INPUT_ROWS.column_names)
+ALL_ROWS = Table("all_rows", INPUT_ROWS.description, f"asset {INPUT_ROWS.column_names}")
+TIMELINES = Table(
+    "timelines",
+    "One row per feature, pipe and year from which the feature has another value.",
+    "asset feature pipe_key from_year number label",
+)
+DECLARED_FEATURES = Table(
+    "declared_features",
+    "One row per feature that has a timeline.",
+    "asset feature declaration known_share",
+)
+SCREENING = Table(
+    "screening",
+    "Each feature on its own against failure in the year that followed, over the whole years "
+    "before the forecast year.",
+    "forecast_year feature unit test pipe_years correlation statistic degrees_of_freedom p_value "
+    "is_significant",
+)
+FAILURE_RATES = Table(
+    "failure_rates",
+    "Failures per 100 km and year for each class of each factor, over the same years.",
+    "forecast_year first_year last_year factor class failures km_years per_100_km_year low high",
+)
 TRAINING_SETS = Table(
     "training_sets",
     "The earlier pipe-years that a forecast year's models may learn from. "
@@ -123,7 +177,12 @@ RISK_RANKINGS = Table(
     "Every pipe in service on 1 January, ordered by expected failures per km.",
     "forecast_year pipe_id rank length_m failures_per_km_year expected_failures "
     f"{' '.join(PROBABILITIES.values())} length_share material diameter_mm install_year "
-    "past_failures generation imputed",
+    "past_failures generation imputed purpose",
+)
+UNIT_RANKINGS = Table(
+    "unit_rankings",
+    "With `[units]` in the settings: the same for every basic unit. `risk_rankings` adds them up.",
+    RISK_RANKINGS.column_names.replace("pipe_id", "unit_id"),
 )
 ISSUED_RANKINGS = Table(
     "issued_rankings",
@@ -136,16 +195,20 @@ ISSUED_FORECASTS = Table(
     "forecast_year issued_at last_day model code_version settings inputs expected_failures "
     "scored_until failures_scored capture_1 capture_5 capture_10 capture_20 area",
 )
+_TOTALS = (
+    "forecast_year model pipe_count length_m expected_failures expected_failures_low "
+    "expected_failures_high failures_learnt_from provisional survivors_only caveat"
+)
+_LATER_TOTALS = "unit_count features_used"
 FORECAST_TOTALS = Table(
     "forecast_totals",
     "One row per ranking: its totals, and what it rests on.",
-    "forecast_year model pipe_count length_m expected_failures expected_failures_low "
-    "expected_failures_high failures_learnt_from provisional survivors_only caveat",
+    f"{_TOTALS} {_LATER_TOTALS}",
 )
 FORECAST_YEARS = Table(
     "forecast_years",
     FORECAST_TOTALS.description,
-    f"{FORECAST_TOTALS.column_names} is_headline is_current",
+    f"{_TOTALS} is_headline is_current {_LATER_TOTALS}",
 )
 BACKTEST_SCORES = Table(
     "backtest_scores",
@@ -191,25 +254,29 @@ PIPE_TABLES = (
     ABANDONED_PIPES,
     OTHER_IDS,
     PIPE_CHANGES,
-    PIPE_DIGESTS,
+    DIGESTS,
 )
 FAILURE_TABLES = (FAILURES, CHARGES, RECORD_PERIOD)
-PARTS = {INPUT_ROWS: (PIPE_ROWS, FAILURE_ROWS), FINDINGS: (PIPE_FINDINGS, FAILURE_FINDINGS)}
-"""Tables that the pipes and the failures each write a part of."""
-RANKING_TABLES = (RISK_RANKINGS, FORECAST_TOTALS)
+LAYER_TABLES = (TIMELINES, DECLARED_FEATURES, DIGESTS, ALL_ROWS, ALL_FINDINGS)
+RANKING_TABLES = (RISK_RANKINGS, UNIT_RANKINGS, FORECAST_TOTALS)
+DESCRIPTION_TABLES = (SCREENING, FAILURE_RATES)
 BACKTEST_TABLES = (BACKTEST_SCORES, BACKTEST_YEARS, BACKTEST_PROBABILITIES, CAPTURE_CURVES)
 STORED_TABLES = (
     *PIPE_TABLES,
     *FAILURE_TABLES,
-    *(part for parts in PARTS.values() for part in parts),
+    *(ALL_ROWS, ALL_FINDINGS),
     *(GATE_FINDINGS, IMPUTATIONS, TRAINING_SETS, MODELS, PEER_MODELS, BACKTEST_RESAMPLES),
+    *(UNITS, UNIT_PARTS, UNIT_FAILURES, TIMELINES, DECLARED_FEATURES),
     *RANKING_TABLES,
+    *DESCRIPTION_TABLES,
     *BACKTEST_TABLES,
 )
 PUBLISHED_TABLES = (
     *(RISK_RANKINGS, FORECAST_YEARS, BACKTEST_SUMMARY, BACKTEST_LEADS),
     *BACKTEST_TABLES,
+    *DESCRIPTION_TABLES,
+    *(UNIT_RANKINGS, LATEST_UNITS, UNIT_PIPES),
     *(ISSUED_FORECASTS, ISSUED_RANKINGS),
-    *PARTS,
+    *(INPUT_ROWS, FINDINGS),
     *(LATEST_PIPES, PIPE_ATTRIBUTES, INVENTORIES, PIPE_CHANGES, FAILURES, RECORD_PERIOD),
 )

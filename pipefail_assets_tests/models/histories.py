@@ -11,10 +11,11 @@ def history_of(year, start, failures=(), **columns):
     count = len(columns["install_year"])
     defaults = {
         **dict.fromkeys(["zone", "street_id", "from_node", "to_node"], np.uint64(0)),
-        **dict.fromkeys(["x", "y", "retired"], np.nan),
+        **dict.fromkeys(["x", "y", "retired", "formed"], np.nan),
         **{"material": "CI", "generation": "", "diameter_mm": 150.0, "length_m": 100.0},
         **{"first_year": start, "last_year": year, "years_watched": float(year - start)},
         "id_hash": pd.util.hash_array(np.arange(count)),
+        "lineage": np.arange(count),
         "laid": columns["install_year"],
     }
     pipes = pd.DataFrame(defaults | columns).astype({"material": "category", "install_year": float})
@@ -24,7 +25,7 @@ def history_of(year, start, failures=(), **columns):
     return History(
         year=year,
         pipes=pipes,
-        attributes=pd.DataFrame(index=pipes.index),
+        timelines={},
         snapshot=pd.DataFrame(
             {
                 "pipe": range(count),

@@ -44,11 +44,11 @@ def test_named_feature_columns_sharpen_the_forecast(tmp_path):
     )
     run_study(Study.open(tmp_path), range(2022, 2023), "training_sets")
     history, training = past_of(study, 2022)
-    assert list(history.attributes) == ["grade", "ground"]
+    truth = history.timelines["grade"].at(history.in_service, 2022).to_numpy()
 
     def error(*names):
-        past = replace(history, attributes=history.attributes[list(names)])
+        past = replace(history, timelines={name: history.timelines[name] for name in names})
         rates = new_model("default").fit(past, training).predict(past).failures_per_km_year
-        return np.std(np.log(rates) - history.attributes["grade"].to_numpy()[past.in_service])
+        return np.std(np.log(rates) - truth)
 
     assert error("grade") < error("ground") < 0.95 * error()

@@ -18,8 +18,10 @@ RANKINGS = "from risk_rankings order by forecast_year, rank"
 
 def test_the_csv_is_the_headline_ranking(town):
     ranking = published(town, "from risk_rankings where forecast_year = 2022 order by rank")
-    sheet = pd.read_csv(town.published_ranking, dtype={"imputed": "str"})
-    pd.testing.assert_frame_equal(sheet, ranking.astype({"imputed": "str"}), check_dtype=False)
+    sheet = pd.read_csv(
+        town.published_ranking, dtype=(blank := {"imputed": "str", "purpose": "str"})
+    )
+    pd.testing.assert_frame_equal(sheet, ranking.astype(blank), check_dtype=False)
     assert ranking["rank"].tolist() == list(range(1, 3001))
     assert ranking["failures_per_km_year"].is_monotonic_decreasing
 

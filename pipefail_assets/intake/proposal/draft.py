@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import tomlkit
 
-from pipefail_assets.study.settings import UNDECIDED
+from pipefail_assets.study.sources import UNDECIDED
 
 
 class Choice(NamedTuple):
@@ -40,10 +40,11 @@ class Draft:
         line = f"{key} = {quoted(UNDECIDED if value is None else value)}"
         remark = f"  # {_one_line(comment)}" * bool(comment)
         self.lines.append(line + remark)
+        inside = f"{self.section}." * bool(self.section)
         if value is None:
-            self.undecided.append(f"{self.section}.{key}: {comment}")
+            self.undecided.append(f"{inside}{key}: {comment}")
         else:
-            self.chosen.append(f"{self.section}.{line}{remark}")
+            self.chosen.append(f"{inside}{line}{remark}")
 
     def hint(self, *lines: str) -> None:
         self.lines += [f"# {_one_line(line)}" for line in lines]

@@ -36,6 +36,7 @@ _POSE = "{,de,d}{pose,installation,miseenservice,construction}"
 _PUESTA = "{,de}{instalacion,construccion,puestaenservicio,colocacion}"
 _VERLEGE = "{bau,verlege,einbau,verlegungs,inbetriebnahme,herstellungs}"
 
+_PURPOSE = "purpose {supply,flow}{,or}return circuit vlrl vorlaufrucklauf allerretour"
 _PIPE_ID = (
     f"pipeid {{,related}}{_PIPE}{_ID} {_NUMERO}{_CONDUITE} {_CONDUITE}{_ID} {_LEITUNG}{_ID} "
     f"{_NUMERO}{_TUBERIA} {_TUBERIA}{_ID} compkey unitid"
@@ -123,6 +124,16 @@ PIPE_HEADERS: Headers = {
         "{bis,nach,end}knoten knoten{bis,nach} {nodo,nudo}{final,fin,destino}",
     ),
     "former_id": ("{former,old,previous,parent}{,pipe,asset}id ancienid alteid idanterior",),
+    "purpose": (_PURPOSE,),
+    "lining": ("{lining,liner,lined}{type,material,kind} {type,materiau}{,de}rehabilitation",),
+    "lining_date": (
+        "{lining,lined,relined,cml,cementlining}{date,year,on} {date,year}{,of}{lining,lined} "
+        "{date,annee}{,de}{chemisage,tubage} auskleidungs{datum,jahr}",
+    ),
+    "protection_date": (
+        "{protection,cathodicprotection,cathodic,cp,anode}{date,year} {date,year}{,of}"
+        "{cathodicprotection,cp} kks{datum,jahr}",
+    ),
     "start_x": ("{start,from,begin}x x{start,from,1,debut,von,inicio}",),
     "start_y": ("{start,from,begin}y y{start,from,1,debut,von,inicio}",),
     "end_x": ("{end,to}x x{end,to,2,fin,bis}",),
@@ -148,6 +159,13 @@ FAILURE_HEADERS: Headers = {
         *_ROW_ID,
     ),
     **_OF_BOTH,
+    "purpose": (_PURPOSE,),
+    "cause": (
+        f"{{,apparent,probable,root,{_FAILURE[1:]}cause{{,code,description}} "
+        f"{{,apparent,probable}}causeof{_FAILURE} cause{{,de,dela,du}}{_CASSE} "
+        f"{{,{_SCHADEN[1:]}ursache causa causa{{,de,dela}}{_AVERIA}",
+        f"{{,{_FAILURE[1:]}reason origine motivo",
+    ),
 }
 _DONE = "{renewal,renewed,replacement,replaced,relaid}"
 WORKS_HEADERS: Headers = {
@@ -182,7 +200,7 @@ WRITTEN_LATER = (
     "condition|score|risk|critical|priority|remaining|lof$|cof$|(break|failure|leak|burst|repair)s"
     "|(break|failure|leak|repair)(count|rate|hist)|(last|num|no|nb)(of)?(break|fail|leak|repair)"
     "|replaced|exists|cleaned|^etat|criticite|casses|fuites|zustand|risiko|schaden|riesgo|averias"
-    "|roturas"
+    "|roturas|insulation(level|resistance|grade)"
 )
 _CUT_AT = 10  # a Shapefile's names, which end in _1, _2 where the cut made them equal
 

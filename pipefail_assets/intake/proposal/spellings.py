@@ -6,7 +6,7 @@ from pipefail_assets.intake.numbers import ambiguous_numbers, bare_numbers, deci
 from pipefail_assets.intake.proposal.draft import Choice
 from pipefail_assets.intake.proposal.survey import NUMBERS, Survey
 from pipefail_assets.intake.sheet import clear_reading, date_order_evidence
-from pipefail_assets.study.settings import LANGUAGES
+from pipefail_assets.study.sources import LANGUAGES
 
 
 def spellings(survey: Survey) -> dict[str, Choice]:

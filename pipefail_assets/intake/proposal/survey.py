@@ -25,7 +25,7 @@ from pipefail_assets.intake.proposal.headers import (
 from pipefail_assets.intake.sheet import ALWAYS_UNKNOWN, holds
 from pipefail_assets.intake.spelling import plain_word
 from pipefail_assets.study.folder import existing_file
-from pipefail_assets.study.settings import LANGUAGES
+from pipefail_assets.study.sources import LANGUAGES
 
 _SAMPLE = 20_000
 _PIPE_PARTS = (

@@ -6,7 +6,7 @@ from pipefail_assets.intake.numbers import UNIT_MARKS
 from pipefail_assets.intake.proposal.draft import Choice
 from pipefail_assets.intake.proposal.headers import candidates, names_of, unit_in
 from pipefail_assets.intake.proposal.survey import Survey, loose_numbers
-from pipefail_assets.study.settings import METRES, MILLIMETRES, MIXED
+from pipefail_assets.study.sources import METRES, MILLIMETRES, MIXED
 
 _USUAL_MM = (20, 1200)  # for the median of a network
 _ONLY_INCHES = (4, 6, 12, 14, 18, 24, 36, 42, 48)

@@ -12,7 +12,7 @@ from pipefail_assets.intake.proposal.draft import Choice
 from pipefail_assets.intake.proposal.survey import Survey, loose_numbers
 from pipefail_assets.intake.spelling import plain_word
 from pipefail_assets.network.coordinates import DEGREES, Places
-from pipefail_assets.study.settings import PLANE, Columns
+from pipefail_assets.study.sources import PLANE, Columns
 
 _ON_THE_NETWORK_M, _LEAST_SHARE = 100, 0.1
 _WHICH = 'such as "EPSG:26917"'

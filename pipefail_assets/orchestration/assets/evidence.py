@@ -9,9 +9,8 @@ from pipefail_assets.orchestration.steps import Built, step
 from pipefail_assets.report.facts import backtest_facts
 from pipefail_assets.study.folder import Study
 from pipefail_assets.warehouse import tables
-from pipefail_assets.warehouse.fitted_models import read_models
+from pipefail_assets.warehouse.fitted_models import read_models, read_past_for
 from pipefail_assets.warehouse.outcomes import read_outcome
-from pipefail_assets.warehouse.past import read_history
 from pipefail_assets.warehouse.store import Warehouse
 
 _NOTHING_TO_SCORE = Built({}, {"nothing to score": "The records do not reach this year yet."})
@@ -41,17 +40,20 @@ def peer_models(study: Study, warehouse: Warehouse, year: int) -> Built:
 def backtest_scores(study: Study, warehouse: Warehouse, year: int) -> Built:
     if year > warehouse.period().end.year:
         return _NOTHING_TO_SCORE
-    history = read_history(warehouse, year)
+    peers = read_models(warehouse, tables.PEER_MODELS, year)
+    history = read_past_for(warehouse, year, peers)
     outcome = read_outcome(warehouse, history)
     # The ranking is scored as it is stored, so the evidence is about what is published.
+    ranked = "(select *, unit_id as pipe_id from unit_rankings)"
+    ranked = ranked if study.settings.units else "risk_rankings"
     ranking = warehouse.frame(
-        "select rankings.* from risk_rankings as rankings join snapshots using (forecast_year, "
+        f"select rankings.* from {ranked} as rankings join snapshots using (forecast_year, "
         "pipe_id) where forecast_year = $year and inventory = $inventory order by pipe_key",
         year=year,
         inventory=warehouse.inventory_of(year),
     )
     results = {study.settings.forecast.model: backtest(history, ranking, outcome)}
-    for name, peer in read_models(warehouse, tables.PEER_MODELS, year).items():
+    for name, peer in peers.items():
         results[name] = backtest(history, peer.predict(history).columns(), outcome)
     scores, probabilities, curves = (
         pd.concat(getattr(result, part).assign(model=name) for name, result in results.items())

@@ -5,7 +5,8 @@ from graphlib import TopologicalSorter
 import dagster as dg
 
 from pipefail_assets.models.forecast import HORIZONS
-from pipefail_assets.orchestration.assets.intake import failures, pipes
+from pipefail_assets.orchestration.assets.intake import failures
+from pipefail_assets.orchestration.assets.layers import unit_failures, units
 from pipefail_assets.orchestration.metadata import Results
 from pipefail_assets.orchestration.resource import open_warehouse, progress
 from pipefail_assets.orchestration.steps import Freshness, Step
@@ -20,8 +21,8 @@ _YEARS_SEEN = {"nothing": 0, "year": 1, "horizon": HORIZONS[-1]}
 
 def _declare() -> dict[str, Step]:
     models = {model.name: model for model in dbt_models()}
-    steps = {table.name: step for step in (pipes, failures) for table in step.tables}
-    steps["year_inventories"] = failures
+    steps = {table.name: failures for table in failures.tables}
+    steps |= {"year_inventories": failures, "segments": units, "segment_failures": unit_failures}
     for name in TopologicalSorter({n: m.reads for n, m in models.items()}).static_order():
         if model := models.get(name):
             deps = tuple(dict.fromkeys(steps[read] for read in model.reads))

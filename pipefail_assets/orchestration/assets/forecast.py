@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import pandas as pd
 
 from pipefail_assets.intake.gaps import imputed_rows
-from pipefail_assets.models.ranking import forecast_totals, rank_pipes
+from pipefail_assets.models.catalogue import MODELS
+from pipefail_assets.models.ranking import forecast_totals, of_whole_pipes, rank_pipes
 from pipefail_assets.orchestration.assets.features import DBT_STEPS
+from pipefail_assets.orchestration.assets.layers import LAYERS
 from pipefail_assets.orchestration.steps import Built, step
 from pipefail_assets.report.facts import (
     imputation_facts,
@@ -18,12 +20,13 @@ from pipefail_assets.study.folder import Study
 from pipefail_assets.training.fitting import fit_models
 from pipefail_assets.training.sampling import sample_pipe_years
 from pipefail_assets.warehouse import tables
-from pipefail_assets.warehouse.fitted_models import model_rows, read_models
+from pipefail_assets.warehouse.fitted_models import model_rows, read_models, read_past_for
 from pipefail_assets.warehouse.past import (
     read_history,
     read_ranked_pipes,
     read_recorded_pipes,
     read_training_set,
+    read_unit_parts,
 )
 from pipefail_assets.warehouse.store import Warehouse
 
@@ -43,7 +46,7 @@ def imputations(study: Study, warehouse: Warehouse, year: int) -> Built:
 @step(
     "forecast",
     [tables.TRAINING_SETS],
-    deps=[DBT_STEPS["features"], DBT_STEPS["labels"], imputations],
+    deps=[DBT_STEPS["features"], DBT_STEPS["labels"], imputations, *LAYERS],
     sees_years=0,
 )
 def training_sets(study: Study, warehouse: Warehouse, year: int) -> Built:
@@ -54,7 +57,8 @@ def training_sets(study: Study, warehouse: Warehouse, year: int) -> Built:
 def fit_into(
     table: tables.Table, names: Sequence[str], study: Study, warehouse: Warehouse, year: int
 ) -> Built:
-    history = read_history(warehouse, year)
+    reads_features = any(MODELS[name].reads_features for name in names)
+    history = read_history(warehouse, year, None if reads_features else ())
     training = read_training_set(warehouse, history)
     fitted = fit_models(names, history, training, study.settings.machine.threads)
     return Built({table: model_rows(fitted)}, model_facts(fitted, history))
@@ -73,18 +77,25 @@ def models(study: Study, warehouse: Warehouse, year: int) -> Built:
 
 @step("forecast", tables.RANKING_TABLES, deps=[models], sees_years=0)
 def risk_rankings(study: Study, warehouse: Warehouse, year: int) -> Built:
-    history = read_history(warehouse, year)
     ((name, model),) = read_models(warehouse, tables.MODELS, year).items()
-    forecast = model.predict(history)
-    ranking = rank_pipes(read_ranked_pipes(warehouse, year), forecast)
+    history = read_past_for(warehouse, year, {name: model})
+    forecast, rows = model.predict(history), {}
+    pipes = read_ranked_pipes(warehouse, year).join(forecast.columns())
+    if study.settings.units:
+        rows[tables.UNIT_RANKINGS] = rank_pipes(pipes).rename(columns={"pipe_id": "unit_id"})
+        parts, own = read_unit_parts(warehouse, year)
+        pipes = of_whole_pipes(pipes, parts).drop(columns=own.columns).join(own)
+    ranking = rank_pipes(pipes)
     (survivors_only,) = warehouse.row(
         "select survivors_only from record_years where forecast_year = $year", year=year
     )
     totals = {
         "model": name,
+        "pipe_count": len(ranking),
+        "unit_count": len(history.snapshot) if study.settings.units else None,
         "provisional": warehouse.period().is_provisional(year),
         "survivors_only": survivors_only,
         **forecast_totals(history, model, forecast),
     }
-    rows = {tables.RISK_RANKINGS: ranking, tables.FORECAST_TOTALS: pd.DataFrame([totals])}
+    rows |= {tables.RISK_RANKINGS: ranking, tables.FORECAST_TOTALS: pd.DataFrame([totals])}
     return Built(rows, ranking_facts(ranking, totals))

@@ -6,7 +6,7 @@ import pandas as pd
 from pipefail_assets.fingerprints import fingerprint
 from pipefail_assets.gate.judging import CHECKS, judge
 from pipefail_assets.gate.profile import Profile, read_profile
-from pipefail_assets.intake.named_files import contents_of, inventory_sources, log_sources
+from pipefail_assets.intake.named_files import all_sources, contents_of
 from pipefail_assets.orchestration.assets.forecast import risk_rankings
 from pipefail_assets.orchestration.assets.intake import failures
 from pipefail_assets.orchestration.metadata import Results
@@ -46,7 +46,7 @@ def verdict_on(study: Study, warehouse: Warehouse, freshness: Freshness) -> Verd
     state = fingerprint(stored[failures.name, None], [stored[risk_rankings.name, y] for y in years])
 
     def profile() -> Profile:
-        named = fingerprint(contents_of(study, inventory_sources(study) | log_sources(study)))
+        named = fingerprint(contents_of(study, all_sources(study)))
         return read_profile(warehouse, study.settings, named, Ledger(record).batches(), years)
 
     return judge(Verdicts(record), state, profile)

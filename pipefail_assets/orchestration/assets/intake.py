@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from pipefail_assets.intake.digests import yearly_digests
+from pipefail_assets.intake.digests import pipe_digests
 from pipefail_assets.intake.failures import clean_failures
 from pipefail_assets.intake.findings import (
     OF_FAILURES,
@@ -47,6 +47,7 @@ def _of_the_pipes(study: Study) -> list[object]:
         *contents_of(study, inventory_sources(study)),
         *(arrivals.contents(PIPES, WORKS), arrivals.named_export_date),
         *(settings.records.start, settings.materials.model_dump()),
+        *(settings.kind, settings.purposes, settings.rehabilitation),
     ]
 
 
@@ -57,7 +58,7 @@ def _of_the_log(study: Study) -> list[object]:
 
 @step(
     "intake",
-    [*tables.PIPE_TABLES, tables.PIPE_ROWS, tables.PIPE_FINDINGS],
+    [*tables.PIPE_TABLES, tables.ALL_ROWS, tables.ALL_FINDINGS],
     reads=_of_the_pipes,
     checks=descriptions(OF_PIPES),
 )
@@ -67,17 +68,17 @@ def pipes(study: Study, warehouse: Warehouse) -> Built:
     Ledger(record).set_faults((PIPES, WORKS), clean.faults)
     rows = {
         **{table: getattr(clean, name) for name, table in _INVENTORY_TABLES.items()},
-        tables.PIPE_DIGESTS: yearly_digests(clean),
+        tables.DIGESTS: pipe_digests(clean.pipes),
         tables.PIPE_CHANGES: clean.changes,
-        tables.PIPE_ROWS: clean.account,
-        tables.PIPE_FINDINGS: findings("pipes", OF_PIPES, clean),
+        tables.ALL_ROWS: clean.account,
+        tables.ALL_FINDINGS: findings("pipes", OF_PIPES, clean),
     }
     return Built(rows, pipe_facts(clean.latest, clean.account))
 
 
 @step(
     "intake",
-    [*tables.FAILURE_TABLES, tables.FAILURE_ROWS, tables.FAILURE_FINDINGS],
+    [*tables.FAILURE_TABLES, tables.ALL_ROWS, tables.ALL_FINDINGS],
     deps=[pipes],
     reads=_of_the_log,
     checks=descriptions(OF_FAILURES),
@@ -95,7 +96,7 @@ def failures(study: Study, warehouse: Warehouse) -> Built:
         tables.FAILURES: log.failures,
         tables.CHARGES: log.charges,
         tables.RECORD_PERIOD: period,
-        tables.FAILURE_ROWS: log.account,
-        tables.FAILURE_FINDINGS: findings("failures", OF_FAILURES, ChargedLog(log, inventories)),
+        tables.ALL_ROWS: log.account,
+        tables.ALL_FINDINGS: findings("failures", OF_FAILURES, ChargedLog(log, inventories)),
     }
     return Built(rows, failure_facts(log.failures, log.account, log.period))

@@ -4,14 +4,15 @@ import dagster as dg
 
 from pipefail_assets.fingerprints import fingerprint
 from pipefail_assets.gate.judging import require_passed
+from pipefail_assets.orchestration.assets.description import screening
 from pipefail_assets.orchestration.assets.evidence import backtest_scores
 from pipefail_assets.orchestration.assets.forecast import risk_rankings
 from pipefail_assets.orchestration.assets.gate import current_rankings, drift_gate, verdict_on
 from pipefail_assets.orchestration.metadata import Results
 from pipefail_assets.orchestration.resource import open_warehouse, progress
 from pipefail_assets.orchestration.steps import Freshness, Step
-from pipefail_assets.orchestration.wiring import years_to_build
-from pipefail_assets.report.exports import write_ranking_csv
+from pipefail_assets.orchestration.wiring import nearest_to_headline, years_to_build
+from pipefail_assets.report.exports import ranking_files, write_ranking_csv
 from pipefail_assets.report.facts import publication_facts
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.record import PUBLISHED, Record, now
@@ -25,7 +26,7 @@ published = Step(
     "publishing",
     "The study's `out` folder: a database with the newest results of every year, and the "
     "headline ranking as CSV.",
-    deps=(risk_rankings, backtest_scores, drift_gate),
+    deps=(risk_rankings, backtest_scores, screening, drift_gate),
     sees_years=0,
 )
 
@@ -41,16 +42,20 @@ def publish(context: dg.AssetExecutionContext, study: Study) -> dict[str, Result
         stored = warehouse.versions()
         last = stored.pop((published.name, None), None)
         version = fingerprint(contents, sorted(stored.values()), study.folder, issued_years(record))
-        files = study.published_database, study.published_ranking
+        csv_files = ranking_files(study)
+        files = study.published_database, *csv_files.values()
         if version != last or not all(file.exists() for file in files):
             progress.info("Publishing")
             warehouse.forget_versions([published.name])
             withdrawn = sorted({*earlier} - {*warehouse.period().forecast_years})
             with staging(study) as folder, staged_database(study, folder, warehouse, contents):
                 publish_issued(record, warehouse)
-                write_ranking_csv(warehouse, folder / study.published_ranking.name)
+                for table, file in csv_files.items():
+                    write_ranking_csv(warehouse, table, folder / file.name)
                 facts = publication_facts(study, warehouse, withdrawn)
                 record.set_published_years({*earlier, *contents.rankings} - {*withdrawn})
+            if not study.settings.units:
+                study.published_unit_ranking.unlink(missing_ok=True)
             record.set_fact(PUBLISHED, _for_the_status(warehouse, contents))
             warehouse.set_version(published.name, None, version, facts)
         result = version, warehouse.facts(published.name, None)
@@ -60,13 +65,14 @@ def publish(context: dg.AssetExecutionContext, study: Study) -> dict[str, Result
 def _contents(
     study: Study, warehouse: Warehouse, freshness: Freshness, current: list[int], kept: list[int]
 ) -> Contents:
-    wanted = warehouse.period().headline_year(study.settings.records.next_year_from)
     rankings = sorted([*current, *kept])
+    screened = [year for year in current if freshness.is_current(screening, year)]
     return Contents(
         rankings=rankings,
         current_rankings=current,
         backtests=[year for year in current if freshness.is_current(backtest_scores, year)],
-        headline_year=min(rankings, key=lambda year: abs(year - wanted), default=None),
+        headline_year=nearest_to_headline(study, warehouse, rankings),
+        screened_year=nearest_to_headline(study, warehouse, screened),
     )
 
 

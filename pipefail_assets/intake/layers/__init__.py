@@ -1,0 +1,1 @@
+"""The further sources of a study, each read into features."""
