@@ -1,29 +1,27 @@
 import pytest
 
-from pipefail_assets.report.reference import tables_page
-from pipefail_assets.study import settings
+from pipefail_assets.report.reference import PAGES
+from pipefail_assets.study import layers, settings, sources
 from pipefail_assets_tests.studies import ROOT
 
-SECTIONS = [
-    "PipeSource",
-    "PipeColumns",
-    "FailureColumns",
-    "FailureSource",
-    "Materials",
-    "Inbox",
-    "Schedule",
-    "Join",
-    "Records",
-    "Forecasting",
-    "Machine",
-]
+SECTIONS = {
+    section
+    for module in (layers, settings, sources)
+    for section in vars(module).values()
+    if isinstance(section, type) and issubclass(section, sources.Section)
+}
 
 
-def test_the_page_on_tables_is_current():
-    assert (ROOT / "docs" / "tables.md").read_text(encoding="utf-8") == tables_page()
+def manual(*names):
+    return "".join((ROOT / "docs" / name).read_text(encoding="utf-8") for name in names)
 
 
-@pytest.mark.parametrize("section", SECTIONS)
-def test_every_setting_is_in_the_manual(section):
-    page = (ROOT / "docs" / "settings.md").read_text(encoding="utf-8")
-    assert [key for key in getattr(settings, section).model_fields if f"`{key}`" not in page] == []
+@pytest.mark.parametrize("name", PAGES)
+def test_a_reference_page_is_current(name):
+    assert manual(name) == PAGES[name]()
+
+
+def test_every_setting_is_in_the_manual():
+    pages = manual("settings.md", "sources.md", "units.md", "heating.md", "inbox.md")
+    keys = {key for section in SECTIONS for key in section.model_fields}
+    assert {key for key in keys if f"`{key}`" not in pages and f"{key}]" not in pages} == set()

@@ -97,5 +97,8 @@ def test_the_example_runs_on_the_raw_export(tmp_path, cut, headline, last):
     assert years["forecast_year"].tolist() == list(range(headline - 5, last + 1))
     assert study.published_ranking.read_text().splitlines()[1].startswith(f"{headline},")
     pipes = published(study, "from pipes")
-    assert (len(pipes), pipes["install_date"].count()) == (16_062, 16_060)
+    assert (len(pipes), pipes["install_date"].count()) == (
+        16_062 + 33,
+        16_060 + 33,
+    )  # with the liners
     assert pipes["x"].notna().mean() > 0.99

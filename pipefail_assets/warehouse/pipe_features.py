@@ -8,7 +8,7 @@ from pipefail_assets.warehouse.store import Warehouse, quoted
 
 DESCRIPTION = (
     "One row per pipe, or per basic unit, in service on 1 January of the screened year, with a "
-    "column for each feature that the study has."
+    "column for each [feature](features.md) that the study has."
 )
 
 
