@@ -209,6 +209,26 @@ def run(study: Path, years: range | None, up_to: str | None) -> None:
 
 @main.command()
 @_STUDY
+@click.option(
+    "--years",
+    metavar="FIRST-LAST",
+    callback=_year_range,
+    help="The years to score.  [default: those of a run's backtest]",
+)
+@click.option("--full", is_flag=True, help="Add the sweeps and the papers' full searches.")
+def compare(study: Path, years: range | None, full: bool) -> None:
+    """Score every model and every paper's recipe on the same later years."""
+    from pipefail_assets.study.folder import Study
+
+    opened = Study.open(study)
+
+    from pipefail_assets.orchestration.launch import compare_study
+
+    click.echo(compare_study(opened, years, full))
+
+
+@main.command()
+@_STUDY
 @click.option("--json", "as_json", is_flag=True, help="For other programs.")
 def status(study: Path, as_json: bool) -> None:
     """Say how fresh the records are, and what is published and held."""

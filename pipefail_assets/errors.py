@@ -16,6 +16,10 @@ class NoRows(StudyError):  # noqa: N818
     """A file with a header alone."""
 
 
+class CannotFit(Exception):  # noqa: N818
+    """Why a recipe cannot be fitted on a past. It completes the sentence "... as"."""
+
+
 class Held(StudyError):  # noqa: N818
     """The drift gate has kept a forecast from being published."""
 

@@ -103,7 +103,7 @@ def read_sources(study, year=2100):
     """The intake's steps alone, without Dagster: the latest pipes' timelines and failures."""
     prepare(study)
     with open_warehouse(study) as warehouse:
-        for step in (step for step in published_step.upstream() if step.group == "intake"):
+        for step in (step for step in published_step.upstream if step.group == "intake"):
             build_step(step, None, "", study, warehouse)
         pipes = warehouse.frame(
             """

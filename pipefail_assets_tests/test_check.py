@@ -39,7 +39,7 @@ def checked(tmp_path_factory):
     pipes.to_csv(study.path_of(study.settings.pipes), index=False)
     settings = folder / "pipefail.toml"
     settings.write_text(
-        settings.read_text().replace('# features = ["soil"]', 'features = ["grade"]')
+        settings.read_text().replace('# features = ["joint"]', 'features = ["grade"]')
     )
     return Study.open(folder), pipefail("check", folder)
 
@@ -83,7 +83,7 @@ def test_the_findings_are_asset_checks(checked):
                 verdict == "ok",
                 message,
             )
-    assert len(findings) == 12
+    assert len(findings) == 14
 
 
 def test_a_clean_town_passes_and_a_hamlet_has_too_little(town, tmp_path):

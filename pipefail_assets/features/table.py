@@ -34,6 +34,11 @@ _OF_THE_PIPE = (named.MATERIAL, named.DIAMETER, named.LENGTH, named.INSTALL_YEAR
 _OF_THE_ROW = (named.PAST_FAILURES, named.YEARS_SINCE_FAILURE)
 
 
+def made_from(feature: Feature) -> list[str]:
+    _, *inputs = _FORMULAS.get(feature, (None, feature))
+    return [each.name for each in inputs]
+
+
 class FeatureTable:
     """The arguments are those of a `History`, and the rows of its snapshot or a training set."""
 

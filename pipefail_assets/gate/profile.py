@@ -124,6 +124,9 @@ def read_profile(
     known = dict(warehouse.frame("select feature, known_share from declared_features").to_numpy())
     of_layers = [*(layer.features()[0].name for layer in layers), PRESSURE.name]
     further = [layer.name for layer in layers] + [str(settings.units)] * bool(settings.units)
+    further += [
+        str(settings.recipes[m]) for m in [settings.forecast.model] if m in settings.recipes
+    ]
     in_force = [batch for batch in batches if batch.kind and batch.withdrawn is None]
     newest = [batch for batch in in_force if batch.kind == PIPES and not batch.unreadable][-1:]
     period = warehouse.period()

@@ -18,6 +18,7 @@ from pipefail_assets.models.forecast import FEWEST_FAILURES
 from pipefail_assets.network.coordinates import spoken
 from pipefail_assets.network.imputation import IMPUTED
 from pipefail_assets.study.period import span
+from pipefail_assets.study.settings import Settings
 
 NO_FAULT_OF_THE_ROW = (
     f"{FILTERED} .*|(before|after) the records (start|end)|no pipe refers to it|predates .*"
@@ -36,13 +37,14 @@ Subject = TypeVar("Subject")
 class ChargedLog:
     log: FailureLog
     inventories: Inventories
+    settings: Settings
 
 
 def counted(number: int, thing: str) -> str:
     return f"{number:,} {thing}{'' if number == 1 else 's'}"
 
 
-def _first_few(things: Iterable[object], most: int = 6) -> str:
+def first_few(things: Iterable[object], most: int = 6) -> str:
     things = list(things)
     return ", ".join(map(str, things[:most])) + ", ..." * (len(things) > most)
 
@@ -63,7 +65,7 @@ def _places(rows: pd.DataFrame, account: pd.DataFrame, thing: str) -> Verdict:
         message = f"Placed: {placed:,} of {counted(len(rows), thing)}, {where}."
     for name, rows_of_file in impossible.groupby("file_name"):
         message += (
-            f" Impossible coordinates in {name}, row {_first_few(rows_of_file['row_number'])}."
+            f" Impossible coordinates in {name}, row {first_few(rows_of_file['row_number'])}."
         )
     return impossible.empty, message
 
@@ -98,7 +100,7 @@ def materials_are_known(clean: CleanPipes) -> Verdict:
         return True, "Every material is in the vocabulary."
     km = own.groupby("material")["length_m"].sum().sort_values(ascending=False) / 1000
     return km.sum() * 1000 <= 0.05 * pipes["length_m"].sum(), (
-        f"Materials of their own ({km.sum():,.1f} km): {_first_few(km.index)}. To join one to "
+        f"Materials of their own ({km.sum():,.1f} km): {first_few(km.index)}. To join one to "
         "another, add it to [materials.codes]."
     )
 
@@ -175,7 +177,7 @@ def records_have_no_gaps(charged: ChargedLog) -> Verdict:
     if not failures["date_is_partial"].any() and (
         empty := silences(failures["failure_date"], period)
     ):
-        gaps.append(f"No failure at all in {_first_few(f'{a} to {b}' for a, b in empty)}.")
+        gaps.append(f"No failure at all in {first_few(f'{a} to {b}' for a, b in empty)}.")
     advice = "If the log was not fully kept then, complete it or set records.start to a later day."
     return not gaps, " ".join([*gaps, advice]) if gaps else "The log has no gap."
 
@@ -186,7 +188,7 @@ def no_bulk_edits(charged: ChargedLog) -> Verdict:
     days = bulk_days(failures["failure_date"][~failures["date_is_partial"]])
     if days.empty:
         return True, "No day looks like a bulk edit."
-    listed = _first_few(f"{day:%Y-%m-%d} ({count})" for day, count in days.items())
+    listed = first_few(f"{day:%Y-%m-%d} ({count})" for day, count in days.items())
     return False, (
         f"Days that look like bulk edits: {listed}. Those failures count on that day, though "
         "they probably happened before it."

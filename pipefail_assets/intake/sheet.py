@@ -6,7 +6,7 @@ from typing import NamedTuple, Self, TypeVar
 
 import pandas as pd
 
-from pipefail_assets.errors import StudyError
+from pipefail_assets.errors import StudyError, nearest
 from pipefail_assets.intake.dates import DateColumn
 from pipefail_assets.intake.files.formats import read_table
 from pipefail_assets.intake.files.table import RawTable, Request
@@ -115,17 +115,26 @@ class Sheet:
         return self._cells[header]
 
     def holds_numbers(self, header: str) -> bool:
-        bare = bare_numbers(self.text(header)[self.in_use].dropna())
-        readable = parse_numbers(bare, ".").notna() | parse_numbers(bare, ",").notna()
-        return bool(readable.mean() >= 0.9)
+        return _share_of_numbers(self.text(header)[self.in_use]) >= 0.9
 
     def forget(self, header: str, rows: pd.Series) -> None:
         self._cells[header] = self._cells[header].mask(rows)
 
-    def numbers_or_labels(self, header: str) -> pd.Series:
-        if self.holds_numbers(header):
-            return self.numbers({header: None})[header]
-        return plain_label(self.text(header))
+    def numbers_or_labels(self, header: str, judged_by: pd.Series | None = None) -> pd.Series:
+        """Numbers if most of these rows have one. A row with anything else is then set aside."""
+        text = self.text(header)
+        if _share_of_numbers(text[self.in_use if judged_by is None else judged_by]) <= 0.5:
+            return plain_label(text)
+        numbers = self.numbers({header: None})[header]
+        self.set_aside(numbers.isna() & text.notna(), f"{header} is no number")
+        return numbers
+
+    def unmatched_filters(self) -> list[str]:
+        return [
+            fault
+            for header, values in self._source.keep.items()
+            for fault in unmatched(f"keep for {self.name}", values, self.table.column(header))
+        ]
 
     def numbers(self, units: Mapping[str, str | None]) -> dict[str, pd.Series]:
         """Columns of numbers, by header. They are read together, to share their decimal mark."""
@@ -227,6 +236,23 @@ class Sheet:
 
     def _where(self, values: pd.Series) -> str:
         return f'{self.name}, row {values.index[0]}: "{values.iloc[0]}"'
+
+
+def _share_of_numbers(text: pd.Series) -> float:
+    bare = bare_numbers(text.dropna())
+    readable = parse_numbers(bare, ".").notna() | parse_numbers(bare, ",").notna()
+    return float(readable.mean()) if len(bare) else 0
+
+
+def unmatched(setting: str, values: Sequence[str], column: pd.Series) -> list[str]:
+    """A sentence for each value that no row has."""
+    found = list(map(str, column.dropna().unique()[:1000])) if values else []
+    return [
+        f'{setting} names "{value}", which no row has. '
+        f'The nearest is "{nearest(value, found or [""])}".'
+        for value in values
+        if not holds(column, [value]).any()
+    ]
 
 
 def counted_reasons(reasons: pd.Series) -> str:

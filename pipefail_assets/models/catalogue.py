@@ -22,6 +22,10 @@ MODELS = {
 }
 
 
+def title_of_model(name: str) -> str:
+    return MODELS[name].title if name in MODELS else name
+
+
 def new_model(name: str, threads: int = 1) -> "Model":
     model: Model = resolve_name(f"pipefail_assets.models.{MODELS[name].location}")(threads)
     return model

@@ -5,11 +5,11 @@ from typing import Self
 import lightgbm
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize_scalar
 
 from pipefail_assets.models.cohort import CohortRate
 from pipefail_assets.models.credibility import CredibilityTable
-from pipefail_assets.models.forecast import FEWEST_FAILURES, HORIZONS, Forecast, Model, at_least_one
+from pipefail_assets.models.dispersion import fit_shape
+from pipefail_assets.models.forecast import FEWEST_FAILURES, Forecast, Model
 from pipefail_assets.models.history import Floats, History
 from pipefail_assets.models.level import Levels
 from pipefail_assets.models.poisson import fit_ridge_poisson
@@ -31,7 +31,6 @@ _BOOSTING = {
     "seed": 0,
     "verbose": -1,
 }
-_LOG_SHAPE_BOUNDS = (-1.0, 5.0)
 
 
 class DefaultForecaster(Model):
@@ -67,7 +66,7 @@ class DefaultForecaster(Model):
             lightgbm.Dataset(design, failures, weight=weight, init_score=start),
             _TREES,
         )
-        self._shape = _fit_shape(training, offset * self._correction(design))
+        self._shape = fit_shape(training, offset * self._correction(design))
         return self
 
     def predict(self, history: History) -> Forecast:
@@ -114,20 +113,3 @@ class DefaultForecaster(Model):
         boosted = self._trees.predict(design, raw_score=True, num_threads=self.threads)
         correction: Floats = np.exp((linear + boosted + self._of_further(design)) / 2)
         return correction
-
-
-def _fit_shape(training: pd.DataFrame, failures_a_year: Floats) -> float:
-    """How unevenly failures fall on pipes with one forecast, from the longest known horizon."""
-    horizon = max(h for h in HORIZONS if training[f"failures_{h}"].notna().any())
-    known = training[f"failures_{horizon}"].notna().to_numpy()
-    failures, weight = training.loc[known, [f"failures_{horizon}", "weight"]].to_numpy().T
-    expected = failures_a_year[known]
-    expected = expected * (weight @ failures) / (weight @ expected)
-
-    def log_loss(log_shape: float) -> float:
-        chance = at_least_one(expected, np.exp(log_shape))
-        likelihood = np.where(failures > 0, chance, 1 - chance)
-        return float(-weight @ np.log(np.maximum(likelihood, 1e-12)))
-
-    best = minimize_scalar(log_loss, bounds=_LOG_SHAPE_BOUNDS, options={"xatol": 0.02})
-    return float(np.exp(best.x))

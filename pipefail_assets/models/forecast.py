@@ -1,12 +1,13 @@
 """The interface of every model, and the step from a rate to real probabilities."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pipefail_assets.features.catalogue import Feature
 from pipefail_assets.models.history import Floats, History
@@ -24,6 +25,8 @@ class Forecast:
     failures_per_km_year: Floats
     expected_failures: Floats
     probability: Floats
+    flagged: Mapping[int, NDArray[np.bool_]] = field(default_factory=dict)
+    """By horizon, the pipes that pass a classifier's threshold."""
 
     @classmethod
     def from_rate(cls, history: History, rate: Floats, shape: Floats | float = np.inf) -> Self:
@@ -52,6 +55,8 @@ def at_least_one(expected: Floats, shape: Floats | float) -> Floats:
 class Model(ABC):
     caveat: str | None = None
     """Set by `fit` when the model had to do less than its name says."""
+    unfitted_because: str | None = None
+    """Set by a recipe's `fit` when another model stands in for it."""
     features_used: Sequence[Feature] = ()
     """Set by `fit`: those of the history's timelines that it needs to predict."""
 

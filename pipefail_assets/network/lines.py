@@ -15,8 +15,11 @@ _CHUNK = 100_000
 
 
 def with_lines(pipes: pd.DataFrame) -> pd.DataFrame:
-    """Stored lines as shapes."""
-    return pipes.assign(line=shapely.from_wkb(pipes["line"].where(pipes["line"].notna(), None)))
+    """Stored lines as shapes. Parts that touch are joined, whatever order they came in."""
+    lines = shapely.from_wkb(pipes["line"].where(pipes["line"].notna(), None).to_numpy(object))
+    has_parts = (shapely.get_num_geometries(lines) > 1) & (shapely.length(lines) > 0)
+    lines[has_parts] = shapely.line_merge(lines[has_parts])
+    return pipes.assign(line=lines)
 
 
 def middles(pipes: pd.DataFrame) -> Shapes:

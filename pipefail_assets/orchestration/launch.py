@@ -1,6 +1,6 @@
 """Running a study's jobs in this process."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 
@@ -8,16 +8,22 @@ import dagster as dg
 
 from pipefail_assets.errors import Held, StudyError, nearest
 from pipefail_assets.intake.inbox import take_in
-from pipefail_assets.orchestration.assets.gate import drift_gate
+from pipefail_assets.orchestration.assets.comparison import FULL, QUICK
 from pipefail_assets.orchestration.assets.publishing import published
 from pipefail_assets.orchestration.home import OWN_RUN, close_killed_runs, dagster_home
 from pipefail_assets.orchestration.issuing import issue_if_due, set_due
-from pipefail_assets.orchestration.jobs import FORECAST_JOB, INTAKE_JOB, asset_definitions
+from pipefail_assets.orchestration.jobs import (
+    FORECAST_JOB,
+    INTAKE_JOB,
+    asset_definitions,
+    steps_up_to,
+)
 from pipefail_assets.orchestration.resource import open_warehouse, prepare, progress
-from pipefail_assets.orchestration.steps import Step
+from pipefail_assets.orchestration.steps import Freshness, Step
+from pipefail_assets.orchestration.wiring import own_years
 from pipefail_assets.report.check_lines import check_lines
 from pipefail_assets.report.check_workbook import write_check_workbook
-from pipefail_assets.report.facts import SUMMARY
+from pipefail_assets.report.facts import COMPARED, SUMMARY
 from pipefail_assets.report.inbox_lines import inbox_lines
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.ledger import UNSETTLED, Ledger
@@ -35,23 +41,36 @@ class _Jobs:
         """Take in the inbox, then read and clean. Returns what to say of the files."""
         before = Ledger(Record(self._study)).batches()
         unfinished = take_in(self._study)
-        self._execute(INTAKE_JOB, None, {})
+        if keys := self._to_run([s for s in published.upstream if s.group == "intake"], []):
+            self._execute(INTAKE_JOB, keys, {})
         return list(inbox_lines(self._study, before, unfinished))
 
-    def forecast(self, years: range, steps: Iterable[Step]) -> str:
+    def forecast(
+        self, years: range, steps: Iterable[Step], job: str = FORECAST_JOB, told: str = SUMMARY
+    ) -> str:
         tags = {
             "dagster/asset_partition_range_start": str(years[0]),
             "dagster/asset_partition_range_end": str(years[-1]),
         }
-        # The intake job has just run.
-        steps = (step for step in steps if step.group != "intake")
-        result = self._execute(FORECAST_JOB, [dg.AssetKey(step.name) for step in steps], tags)
-        return str(
-            result.asset_materializations_for_node(published.name)[0].metadata[SUMMARY].value
-        )
+        result = self._execute(job, self._to_run(steps, years), tags)
+        return str(result.asset_materializations_for_node(published.name)[0].metadata[told].value)
+
+    def _to_run(self, steps: Iterable[Step], years: Sequence[int]) -> list[dg.AssetKey]:
+        """A current step would skip itself, but Dagster is slow to record that."""
+        with open_warehouse(self._study) as warehouse:
+            freshness = Freshness(self._study, warehouse)
+            return [
+                dg.AssetKey(step.name)
+                for step in steps
+                if step.group == "publishing"
+                or not all(
+                    freshness.is_current(step, y)
+                    for y in own_years(step, years, self._study, warehouse)
+                )
+            ]
 
     def _execute(
-        self, job: str, selection: list[dg.AssetKey] | None, tags: dict[str, str]
+        self, job: str, selection: list[dg.AssetKey], tags: dict[str, str]
     ) -> dg.ExecuteInProcessResult:
         try:
             return self._definitions.resolve_job_def(job).execute_in_process(
@@ -120,20 +139,25 @@ def run_study(
     return "\n".join([*lines, summary, *of_the_issue])
 
 
+def compare_study(study: Study, years: range | None, is_full: bool) -> str:
+    """By default on the years that a run backtests. Returns the table, and which model to use."""
+    job, _, last = FULL if is_full else QUICK
+    with _holding(study) as jobs:
+        lines = jobs.intake()
+        with open_warehouse(study) as warehouse:
+            period = warehouse.period()
+        scored = period.scored_years(years, study.settings.records.next_year_from)
+        return "\n".join([*lines, jobs.forecast(scored, steps_up_to(last), job, COMPARED)])
+
+
 def _selection(up_to: str) -> list[Step]:
-    steps = {step.name: step for step in (*published.upstream(), published)}
+    steps = {step.name: step for step in (*published.upstream, published)}
     if up_to not in steps:
         raise StudyError(
             f'There is no asset "{up_to}". Did you mean "{nearest(up_to, steps)}"? '
             f"The assets are {', '.join(steps)}."
         )
-    names = {
-        up_to,
-        drift_gate.name,
-        published.name,
-        *(step.name for step in steps[up_to].upstream()),
-    }
-    return [steps[name] for name in sorted(names)]
+    return steps_up_to(steps[up_to])
 
 
 def _years(study: Study, asked: range | None, published_years: list[int]) -> range:

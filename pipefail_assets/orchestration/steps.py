@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 
 import pandas as pd
 
 from pipefail_assets.errors import StudyError
 from pipefail_assets.fingerprints import code_version, fingerprint
 from pipefail_assets.study.folder import Study
+from pipefail_assets.warehouse.seen import Seen
 from pipefail_assets.warehouse.store import Facts, Warehouse
-from pipefail_assets.warehouse.tables import DIGESTS, Table
+from pipefail_assets.warehouse.table import Table
+from pipefail_assets.warehouse.tables import DIGESTS
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ class Built:
     facts: Facts
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Step:
     name: str
     group: str
@@ -32,7 +34,7 @@ class Step:
     tables: tuple[Table, ...] = ()
     build: Callable[..., Built] | None = field(default=None, repr=False)
     """Takes the study, the warehouse and, if it has years, the year. dbt's steps have none."""
-    checks: Mapping[str, str] = field(default_factory=dict, hash=False)
+    checks: Mapping[str, str] = field(default_factory=dict)
     """The description of each finding that it makes, by name. Its last table holds them."""
     only_headline: bool = False
     """Of a range of years, it builds only the one nearest to the headline year."""
@@ -41,10 +43,11 @@ class Step:
     def is_yearly(self) -> bool:
         return self.sees_years is not None
 
+    @cached_property
     def upstream(self) -> list["Step"]:
         """Everything that it stands on, sources first."""
-        steps = (step for dep in self.deps for step in (*dep.upstream(), dep))
-        return list({step.name: step for step in steps}.values())
+        steps = (step for dep in self.deps for step in (*dep.upstream, dep))
+        return list(dict.fromkeys(steps))
 
 
 def step(
@@ -75,19 +78,22 @@ class Freshness:
 
     def __init__(self, study: Study, warehouse: Warehouse) -> None:
         self._stored = warehouse.versions()
-        self._known_before = cache(warehouse.known_before)
+        self._seen = cache(lambda: Seen(warehouse))
         self._reads = cache(lambda step: step.reads(study))
 
     def wanted(self, step: Step, year: int | None) -> str:
         # A year depends on the files only through what it can see of them.
-        chain = [s for s in (*step.upstream(), step) if s.is_yearly == step.is_yearly]
-        sources = tuple(sorted(s.name for s in step.upstream() if DIGESTS in s.tables))
-        seen = None if year is None else self._known_before(year, step.sees_years or 0, sources)
+        chain = [s for s in (*step.upstream, step) if s.is_yearly == step.is_yearly]
+        sources = {s.name for s in step.upstream if DIGESTS in s.tables}
+        seen = None if year is None else self._seen().by(year, step.sees_years or 0, sources)
         return fingerprint(step.name, code_version(), [self._reads(s) for s in chain], year, seen)
 
     def is_current(self, step: Step, year: int | None) -> bool:
         year = year if step.is_yearly else None
         return self._stored.get((step.name, year)) == self.wanted(step, year)
+
+    def current_years(self, step: Step, years: Iterable[int]) -> list[int]:
+        return [y for y in years if (step.name, y) in self._stored and self.is_current(step, y)]
 
     def require(self, steps: Iterable[Step], year: int | None) -> None:
         for step in steps:

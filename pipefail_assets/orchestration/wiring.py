@@ -84,7 +84,7 @@ def years_to_build(
     context: dg.AssetExecutionContext, step: Step, warehouse: Warehouse, freshness: Freshness
 ) -> list[int]:
     """The partitions reach further than the records, so a range is cut to what they allow."""
-    freshness.require([source for source in step.upstream() if not source.is_yearly], None)
+    freshness.require([source for source in step.upstream if not source.is_yearly], None)
     period, asked = warehouse.period(), [int(key) for key in context.partition_keys]
     years = [year for year in asked if year in period.forecast_years]
     if not years:
@@ -99,19 +99,23 @@ def nearest_to_headline(study: Study, warehouse: Warehouse, years: Sequence[int]
     return min(years, key=lambda year: abs(year - wanted), default=None)
 
 
+def own_years(
+    step: Step, asked: Sequence[int], study: Study, warehouse: Warehouse
+) -> Sequence[int | None]:
+    if not step.is_yearly:
+        return [None]
+    return [nearest_to_headline(study, warehouse, asked)] if step.only_headline else asked
+
+
 def stored_asset(step: Step, partitions: Partitions) -> dg.AssetsDefinition:
     def update(context: dg.AssetExecutionContext, study: Study) -> dict[str, Results]:
         with open_warehouse(study) as warehouse:
             freshness = Freshness(study, warehouse)
-            years: Sequence[int | None] = [None]
-            if step.is_yearly:
-                asked = years_to_build(context, step, warehouse, freshness)
-                years = (
-                    [nearest_to_headline(study, warehouse, asked)] if step.only_headline else asked
-                )
+            asked = years_to_build(context, step, warehouse, freshness) if step.is_yearly else []
+            years = own_years(step, asked, study, warehouse)
             for year in years:
                 if not freshness.is_current(step, year):
-                    freshness.require(step.upstream(), year)
+                    freshness.require(step.upstream, year)
                     build_step(step, year, freshness.wanted(step, year), study, warehouse)
             return {step.name: stored_results(step, years, warehouse)}
 

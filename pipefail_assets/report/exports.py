@@ -1,22 +1,37 @@
-"""The headline ranking as a file that a spreadsheet or a GIS opens."""
+"""The files of `out` beside the database. They read the attached publication."""
 
 from pathlib import Path
 
-from pipefail_assets.study.folder import Study
+from pipefail_assets.report import comparison_plots
 from pipefail_assets.warehouse.columns import COLUMNS
+from pipefail_assets.warehouse.comparison_tables import COMPARISON
 from pipefail_assets.warehouse.store import Warehouse
-from pipefail_assets.warehouse.tables import RISK_RANKINGS, UNIT_RANKINGS, Table
+from pipefail_assets.warehouse.table import Table
+from pipefail_assets.warehouse.tables import RISK_RANKINGS, UNIT_RANKINGS
 
 _STARTS_A_FORMULA = r"^[=+\-@\t\r]"
+_NEAREST_TO_THE_HEADLINE_YEAR = """
+    where forecast_year = (
+        select arg_min(own.forecast_year, abs(own.forecast_year - headline.forecast_year))
+        from (select distinct forecast_year from published.{}) as own,
+            (from published.forecast_years where is_headline) as headline
+    ) order by rank
+"""
+OPTIONAL_FILES = (f"{UNIT_RANKINGS.name}.csv", f"{COMPARISON.name}.csv", *comparison_plots.FILES)
 
 
-def ranking_files(study: Study) -> dict[Table, Path]:
-    of_units = {UNIT_RANKINGS: study.published_unit_ranking} if study.settings.units else {}
-    return {RISK_RANKINGS: study.published_ranking} | of_units
+def write_exports(warehouse: Warehouse, folder: Path) -> None:
+    for table in (RISK_RANKINGS, UNIT_RANKINGS, COMPARISON):
+        if (
+            table is RISK_RANKINGS
+            or warehouse.row(f"select count(*) from published.{table.name}")[0]
+        ):
+            _write_csv(warehouse, table, folder / f"{table.name}.csv")
+    comparison_plots.write_comparison_plots(warehouse, folder)
 
 
-def write_ranking_csv(warehouse: Warehouse, table: Table, path: Path) -> None:
-    """Reads the attached publication. Text that a spreadsheet would run gets a leading quote."""
+def _write_csv(warehouse: Warehouse, table: Table, path: Path) -> None:
+    """Text that a spreadsheet would run gets a leading quote."""
     columns = ", ".join(
         f"if(regexp_matches({name}, $formula) and not regexp_full_match({name}, '-\\d+'), "
         f"'''' || {name}, {name}) as {name}"
@@ -24,13 +39,11 @@ def write_ranking_csv(warehouse: Warehouse, table: Table, path: Path) -> None:
         else f'"{name}"'
         for name in table.columns
     )
+    rows = (
+        f"published.{table.name} "
+        f"{_NEAREST_TO_THE_HEADLINE_YEAR.format(table.name) * table.is_yearly}"
+    )
     warehouse.db.execute(
-        f"""
-        copy (
-            select {columns} from published.{table.name}
-            semi join (from published.forecast_years where is_headline) using (forecast_year)
-            order by rank
-        ) to $path (format csv, header)
-        """,
+        f"copy (select {columns} from {rows}) to $path (format csv, header)",
         {"formula": _STARTS_A_FORMULA, "path": str(path)},
     )

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from pipefail_assets.models.catalogue import MODELS
+from pipefail_assets.evaluation.comparison import HEADLINE
+from pipefail_assets.models.catalogue import title_of_model
 from pipefail_assets.models.forecast import Model
 from pipefail_assets.models.history import History
 from pipefail_assets.network.imputation import IMPUTED
 from pipefail_assets.report import plots
+from pipefail_assets.report.comparison import comparison_lines
 from pipefail_assets.report.summary import summary_lines
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.period import Period
@@ -18,7 +20,7 @@ from pipefail_assets.warehouse.store import Facts, Warehouse
 from pipefail_assets.warehouse.tables import FAILURES, LATEST_PIPES
 
 ROW_COUNT = "dagster/row_count"
-SUMMARY = "summary"
+SUMMARY, COMPARED = "summary", "comparison"
 
 
 def preview(rows: pd.DataFrame, most: int = 10) -> list[dict[str, object]]:
@@ -71,6 +73,8 @@ def unit_failure_facts(rows: pd.DataFrame) -> Facts:
 
 def layer_facts(declared: pd.DataFrame, message: str | None) -> Facts:
     features = preview(declared.drop(columns="declaration"), len(declared))
+    if not features:
+        return {"nothing built": "The study has no such source."}
     return {"features": features, **({"found": message} if message else {})}
 
 
@@ -100,7 +104,7 @@ def model_facts(models: Mapping[str, Model], history: History) -> Facts:
     return {
         "failures learnt from": len(history.failures),
         "years of records": round(float(history.watched.sum()), 1),
-        "models": [{"model": MODELS[n].title, "caveat": m.caveat} for n, m in models.items()],
+        "models": [{"model": title_of_model(n), "caveat": m.caveat} for n, m in models.items()],
     }
 
 
@@ -118,6 +122,24 @@ def backtest_facts(scores: pd.DataFrame, curves: pd.DataFrame) -> Facts:
     table = scores.pivot(index="model", columns="measure", values="value")
     table = table.loc[scores["model"].unique(), scores["measure"].unique()].reset_index()
     return {"scores": preview(table, len(table)), "capture curves": plots.capture_curves(curves)}
+
+
+def relabelling_facts(rows: pd.DataFrame, by_k: pd.DataFrame) -> Facts:
+    counts = rows.value_counts(["origin", "is_high_risk"]).reset_index(name="rows")
+    return {ROW_COUNT: len(rows), "rows": preview(counts), "by K": preview(by_k, len(by_k))}
+
+
+def comparison_facts(fits: pd.DataFrame, scores: pd.DataFrame | None) -> Facts:
+    table = fits[["model", "seconds", "note"]]
+    if scores is not None:
+        table = scores.loc[scores["measure"] == HEADLINE, ["model", "value"]].merge(table)
+    return {"models": preview(table.rename(columns={"value": HEADLINE}), len(table))}
+
+
+def paper_facts(own: pd.DataFrame | None) -> Facts:
+    leading = pd.DataFrame() if own is None else own[own["is_leading"]]
+    shown = leading.filter(["model", "horizon", "measure", "value", "protocol"])
+    return {"own protocols": preview(shown, len(shown))}
 
 
 def verdict_facts(verdict: Verdict, findings: pd.DataFrame) -> Facts:
@@ -141,6 +163,7 @@ def publication_facts(study: Study, warehouse: Warehouse, withdrawn: list[int]) 
     )
     return {
         SUMMARY: "\n".join(summary_lines(study, warehouse, withdrawn)),
+        COMPARED: "\n".join(comparison_lines(study, warehouse)) or "none; see `pipefail compare`",
         "forecast years": preview(years, len(years)),
         **(backtest_facts(scores, curves) if len(scores) else {}),
     }

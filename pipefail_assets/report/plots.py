@@ -2,20 +2,34 @@
 
 import base64
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
-from typing import TYPE_CHECKING, Concatenate, ParamSpec
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Concatenate, ParamSpec
 
 import numpy as np
 import pandas as pd
 
-from pipefail_assets.models.catalogue import MODELS
+from pipefail_assets.models.catalogue import title_of_model
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 Arguments = ParamSpec("Arguments")
 _STYLE = {"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False}
+
+
+@contextmanager
+def drawing(file: Path | IO[bytes], inches: tuple[float, float]) -> Iterator["Figure"]:
+    from matplotlib import figure, style  # slow to import, and a current study draws nothing
+
+    with style.context(["tableau-colorblind10", _STYLE]):
+        # Working out a layout takes longer than a small plot does.
+        canvas = figure.Figure(inches, layout="constrained" if isinstance(file, Path) else None)
+        yield canvas
+        canvas.savefig(file, format="png", dpi=90)
 
 
 def _picture(
@@ -23,13 +37,8 @@ def _picture(
 ) -> Callable[Arguments, dict[str, str]]:
     @wraps(draw)
     def picture(*args: Arguments.args, **kwargs: Arguments.kwargs) -> dict[str, str]:
-        from matplotlib import figure, style  # slow to import, and a current study draws nothing
-
-        png = io.BytesIO()
-        with style.context(["tableau-colorblind10", _STYLE]):
-            canvas = figure.Figure(figsize=(6, 3.6))
+        with drawing(png := io.BytesIO(), (6, 3.6)) as canvas:
             draw(canvas.add_axes((0.13, 0.15, 0.84, 0.8)), *args, **kwargs)
-            canvas.savefig(png, format="png", dpi=90)
         return {"png": base64.b64encode(png.getvalue()).decode()}
 
     return picture
@@ -69,7 +78,7 @@ def capture_curves(axes: "Axes", curves: pd.DataFrame) -> None:
         axes.plot(
             100 * curve["length_share"],
             100 * curve["failure_share"],
-            label=MODELS[str(model)].title,
+            label=title_of_model(str(model)),
             linestyle=("-", "--", "-.", ":")[index % 4],
             linewidth=1.4 if index else 2.4,
         )

@@ -7,7 +7,7 @@ import pandas as pd
 from pipefail_assets.evaluation.pooling import FEWEST_FAILURES_TO_JUDGE
 from pipefail_assets.features.catalogue import title_of
 from pipefail_assets.intake.findings import counted
-from pipefail_assets.models.catalogue import MODELS
+from pipefail_assets.models.catalogue import title_of_model
 from pipefail_assets.report.check_lines import warnings_for_a_run, what_was_read
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.period import span
@@ -71,7 +71,7 @@ def _backtest(warehouse: Warehouse, model: str) -> Iterator[str]:
     for verdict, chosen in verdicts.items():
         if chosen.any():
             scores = zip(peers["peer"][chosen], peers["value"][chosen], strict=True)
-            yield f"  {verdict}: {', '.join(f'{MODELS[p].title} {v:.0%}' for p, v in scores)}."
+            yield f"  {verdict}: {', '.join(f'{title_of_model(p)} {v:.0%}' for p, v in scores)}."
 
 
 def _issued(warehouse: Warehouse) -> Iterator[str]:
@@ -96,8 +96,9 @@ def _forecast(years: pd.DataFrame) -> Iterator[str]:
         f"to {headline.expected_failures_high:,.0f})."
     )
     if pd.notna(headline.features_used):
-        names = headline.features_used.split(", ")
-        yield f"Further features that helped: {', '.join(map(title_of, names))}."
+        names = ", ".join(map(title_of, headline.features_used.split(", ")))
+        is_default = headline.model == "default"
+        yield f"{'Further features that helped' if is_default else 'Its inputs'}: {names}."
     if pd.notna(headline.caveat):
         yield headline.caveat
     outdated = years.loc[~years["is_current"], "forecast_year"]

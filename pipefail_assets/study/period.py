@@ -33,6 +33,17 @@ class Period:
         first = max(self.headline_year(next_year_from) - EVIDENCE_YEARS, self.forecast_years[0])
         return range(first, self.forecast_years.stop)
 
+    def scored_years(self, asked: range | None, next_year_from: str) -> range:
+        """Those asked for, or else the default ones, that the records have reached."""
+        years = asked or self.default_years(next_year_from)
+        self.require(years)
+        if years.start > self.end.year:
+            raise StudyError(
+                f"There is nothing to score {span(years)} on: the records run from {self.start} to "
+                f"{self.end}."
+            )
+        return range(years.start, min(years.stop, self.end.year + 1))
+
     def is_provisional(self, year: int) -> bool:
         return self.end < date(year - 1, 12, 31)
 

@@ -1,14 +1,17 @@
 """What `pipefail.toml` may say."""
 
 import os
+from collections.abc import Iterable
 from datetime import date
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from pipefail_assets.errors import nearest
 from pipefail_assets.features.catalogue import BURIAL_ENVIRONMENT, INSULATION_LEVEL, TAKEN_NAMES
 from pipefail_assets.models.catalogue import MODELS
 from pipefail_assets.study.layers import (
+    FeatureName,
     Fittings,
     Operations,
     Overlay,
@@ -27,9 +30,9 @@ from pipefail_assets.study.sources import (
     known_time_zone,
     one_of,
 )
+from pipefail_assets.training.recipes import RECIPES, Recipe
 
 WATER, HEATING = "water", "heating"
-ModelName = Annotated[str, one_of(tuple(MODELS))]
 
 
 def _day_of_year(text: str) -> str:
@@ -70,12 +73,27 @@ class Records(Section):
 
 
 class Forecasting(Section):
-    model: ModelName = "default"
-    peers: list[ModelName] = ["oldest_first", "past_failures", "credibility", "leyp"]
+    model: str = "default"
+    peers: list[str] = ["oldest_first", "past_failures", "credibility", "leyp"]
 
     @property
     def other_models(self) -> list[str]:
         return [name for name in dict.fromkeys(self.peers) if name != self.model]
+
+
+class OwnRecipe(Section, Recipe):
+    based_on: Annotated[str, one_of(tuple(RECIPES))] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _starts_from_its_base(cls, given: object) -> object:
+        if isinstance(given, dict) and (base := RECIPES.get(str(given.get("based_on")))):
+            return base.model_dump(exclude_unset=True) | given
+        return given
+
+
+class Comparing(Section):
+    models: Texts | None = None
 
 
 class Machine(Section):
@@ -99,6 +117,8 @@ class Settings(Section):
     pressure: Pressure = Pressure()
     units: Units | None = None
     forecast: Forecasting = Forecasting()
+    recipes: dict[FeatureName, OwnRecipe] = {}
+    compare: Comparing = Comparing()
     inbox: Inbox = Inbox()
     schedule: Schedule = Schedule()
     machine: Machine = Machine()
@@ -142,6 +162,30 @@ class Settings(Section):
             if name not in classes:
                 raise ValueError(f'units.split_by names "{name}", which is no overlay of classes')
         return self
+
+    @model_validator(mode="after")
+    def _names_models_that_exist(self) -> Self:
+        for name in self.recipes.keys() & {*MODELS, *RECIPES}:
+            raise ValueError(f'the recipe "{name}" is built in. Give yours another name')
+        known = [*MODELS, *RECIPES, *self.recipes]
+        for name in (self.forecast.model, *self.forecast.peers, *self.compared):
+            if name not in known:
+                raise ValueError(
+                    f'the model "{name}" is not known. Did you mean "{nearest(name, known)}"? '
+                    f"The choices are {', '.join(known)}"
+                )
+        return self
+
+    @property
+    def compared(self) -> list[str]:
+        """The default first."""
+        every = [*MODELS, *RECIPES, *self.recipes]
+        return list(dict.fromkeys(["default", *(self.compare.models or every)]))
+
+    def methods(self, names: Iterable[str]) -> dict[str, str | Recipe]:
+        """A recipe for its name, and any other model's name as it is."""
+        recipes = {**RECIPES, **self.recipes}
+        return {name: recipes.get(name, name) for name in names}
 
     @property
     def named_layers(self) -> list[Overlay | Readings]:

@@ -1,6 +1,7 @@
-"""Fitting models by name."""
+"""Fitting models and recipes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -8,12 +9,24 @@ from threadpoolctl import threadpool_limits
 from pipefail_assets.models.catalogue import new_model
 from pipefail_assets.models.forecast import Model
 from pipefail_assets.models.history import History
+from pipefail_assets.training.recipes import Recipe
 
 
-def fit_models(
-    names: Sequence[str], history: History, training: pd.DataFrame, threads: int
-) -> dict[str, Model]:
-    models = {name: new_model(name, threads) for name in names}
-    # These matrices are too small to gain from threads, and a busy machine makes threads crawl.
-    with threadpool_limits(1, "blas"):
-        return {name: model.fit(history, training) for name, model in models.items()}
+@contextmanager
+def with_threads(threads: int) -> Iterator[None]:
+    """These matrices are too small to gain from threads, and a busy machine makes threads crawl."""
+    with threadpool_limits({"blas": 1, "openmp": threads}):
+        yield
+
+
+def fit_model(
+    method: str | Recipe, history: History, training: pd.DataFrame, threads: int
+) -> Model:
+    if isinstance(method, str):
+        model = new_model(method, threads)
+    else:
+        from pipefail_assets.training.recipe_model import RecipeModel  # slow to import
+
+        model = RecipeModel(method, threads)
+    with with_threads(threads):
+        return model.fit(history, training)

@@ -152,8 +152,15 @@ def read_history(
     )
 
 
-def read_training_set(warehouse: Warehouse, history: History) -> pd.DataFrame:
-    """Features as of each snapshot, with the labels that were complete before the forecast year."""
+def read_training_set(
+    warehouse: Warehouse, history: History, sample: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """Features as of each snapshot, with the labels that were complete before the forecast year.
+
+    The rows are those of `training_sets`, or of another sample like it.
+    """
+    if sample is not None:
+        warehouse.db.register("other_sample", sample.assign(forecast_year=history.year))
     labels = ", ".join(
         f"""if(
             snapshot_year + {horizon} <= (select max(known_from_year) from known_windows),
@@ -166,7 +173,7 @@ def read_training_set(warehouse: Warehouse, history: History) -> pd.DataFrame:
         with known_windows as (select * from label_windows where known_from_year <= $year),
         labelled as (
             select snapshot_year as year, sample.pipe_key, weight, {labels}
-            from training_sets as sample
+            from {"training_sets" if sample is None else "other_sample"} as sample
             left join labels on labels.forecast_year = snapshot_year
                 and labels.pipe_key = sample.pipe_key
             where sample.forecast_year = $year

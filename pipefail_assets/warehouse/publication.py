@@ -12,8 +12,11 @@ from pipefail_assets.evaluation.pooling import leads, pool_years
 from pipefail_assets.study.folder import Study
 from pipefail_assets.warehouse import tables
 from pipefail_assets.warehouse.columns import COLUMNS
+from pipefail_assets.warehouse.compared import Compared, publish_comparison
+from pipefail_assets.warehouse.comparison_tables import RELABELLING_TABLES
 from pipefail_assets.warehouse.pipe_features import publish_features
 from pipefail_assets.warehouse.store import Warehouse, quoted
+from pipefail_assets.warehouse.table import Table
 
 _RESTORED = "restored"
 _LATEST_UNITS = f"""
@@ -41,6 +44,8 @@ class Contents:
     backtests: list[int]
     headline_year: int | None
     screened_year: int | None
+    relabelled_year: int | None
+    compared: Compared | None
 
 
 @contextmanager
@@ -62,6 +67,8 @@ def staged_database(
             _declare_tables(warehouse)
             _copy_results(warehouse, contents)
             _pool_backtests(warehouse, contents, study.settings.forecast.model)
+            if contents.compared:
+                publish_comparison(warehouse, contents.compared)
             if year := contents.screened_year:
                 publish_features(warehouse, year, "unit_id" if study.settings.units else "pipe_id")
         yield
@@ -83,7 +90,7 @@ def _declare_tables(warehouse: Warehouse) -> None:
 
 
 def _copy_results(warehouse: Warehouse, contents: Contents) -> None:
-    def copy(table: tables.Table, query: str, **parameters: object) -> None:
+    def copy(table: Table, query: str, **parameters: object) -> None:
         warehouse.db.execute(f"insert into published.{table.name} by name {query}", parameters)
 
     copy(tables.LATEST_PIPES, "from latest_pipes")
@@ -93,14 +100,17 @@ def _copy_results(warehouse: Warehouse, contents: Contents) -> None:
         copy(table, f"from {table.name}")
     copy(tables.LATEST_UNITS, _LATEST_UNITS)
     copy(tables.UNIT_PIPES, _UNIT_PIPES)
-    for table in tables.DESCRIPTION_TABLES:
-        copy(table, f"from {table.name} where forecast_year = $year", year=contents.screened_year)
+    of_one_year = dict.fromkeys(tables.DESCRIPTION_TABLES, contents.screened_year)
+    of_one_year |= dict.fromkeys(RELABELLING_TABLES, contents.relabelled_year)
+    for table, only in of_one_year.items():
+        copy(table, f"from {table.name} where forecast_year = $year", year=only)
     for year in contents.backtests:
         for table in tables.BACKTEST_TABLES:
             copy(table, f"from {table.name} where forecast_year = $year", year=year)
     for year in contents.rankings:
-        for table in (tables.RISK_RANKINGS, tables.UNIT_RANKINGS):
-            copy(table, f"from {table.name} where forecast_year = $year", year=year)
+        copy(tables.RISK_RANKINGS, "from risk_rankings where forecast_year = $year", year=year)
+        of_units = "from unit_rankings where forecast_year = $year and exists (from units)"
+        copy(tables.UNIT_RANKINGS, of_units, year=year)
         copy(
             tables.FORECAST_YEARS,
             "select *, $headline as is_headline, $current as is_current "

@@ -4,7 +4,6 @@ import json
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from datetime import date
 from typing import Any
 
 import duckdb
@@ -16,7 +15,8 @@ from pipefail_assets.errors import StudyError
 from pipefail_assets.fingerprints import code_version
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.period import Period
-from pipefail_assets.warehouse.tables import LATEST_PIPES, STORED_TABLES, Table
+from pipefail_assets.warehouse.table import Table
+from pipefail_assets.warehouse.tables import LATEST_PIPES, STORED_TABLES
 
 Facts = Mapping[str, Any]
 """What a person wants to see of a result, as JSON."""
@@ -46,8 +46,10 @@ _VIEWS = {
         select inventory, pipe_key, failure_date from charges where not exists (from units)
     """,
     "segment_parts": """
-        select unit_key as segment_key, pipe_key, from_node, to_node from unit_parts union all
-        select pipe_key, pipe_key, from_node, to_node from pipes where not exists (from units)
+        select unit_key as segment_key, pipe_key, start_m, length_m, from_node, to_node
+        from unit_parts union all
+        select pipe_key, pipe_key, 0, length_m, from_node, to_node
+        from pipes where not exists (from units)
     """,
 }
 
@@ -132,13 +134,11 @@ class Warehouse:
     def replace(
         self, table: Table, year: int | None, rows: pd.DataFrame | None, asset: str | None = None
     ) -> None:
-        """Put these rows in place of the year's, or the asset's, or else the whole table's."""
-        if table.is_yearly:
-            self.db.execute(f"delete from {table.name} where forecast_year = ?", [year])
-        elif table.is_shared:
-            self.db.execute(f"delete from {table.name} where asset = ?", [asset])
-        else:
-            self.db.execute(f"delete from {table.name}")
+        """Put these rows in place of the table's or, if it has years or assets, of their own."""
+        keys = {"forecast_year": year, "asset": asset}
+        keys = {name: value for name, value in keys.items() if name in table.columns}
+        where = "".join(f" and {name} = ${name}" for name in keys)
+        self.db.execute(f"delete from {table.name} where true{where}", keys)
         if rows is not None:
             own = pd.Categorical([asset]).repeat(len(rows))
             self.insert(table.name, table, rows.assign(forecast_year=year, asset=own))
@@ -178,26 +178,3 @@ class Warehouse:
         return self.row(
             "select inventory from year_inventories where forecast_year = $year", year=year
         )[0]
-
-    def known_before(self, year: int, years_seen: int, assets: tuple[str, ...]) -> tuple[Any, ...]:
-        """A digest of all that these assets and the records hold, for the year's inventory, from
-        before a later 1 January, or its own."""
-        charged = """(
-            select sum(hash(pipe_key || ' ' || failure_date)) from {} as charged
-            where charged.inventory = years.inventory and failure_date < $day
-        )"""
-        return self.row(
-            f"""
-            select first_day, least(last_day, $day), inventory, survivors_only, (
-                select sum(digest) from digests where list_contains($assets, asset)
-                and digests.inventory = years.inventory and digests.year < year($day)
-            ), {charged.format("charges")}, {charged.format("unit_failures")}, (
-                select sum(hash(concat(date_is_partial, failure_date, is_deterioration, cause)))
-                from failures where failure_date < $day
-            )
-            from record_period left join year_inventories as years on forecast_year = $year
-            """,
-            year=year,
-            day=date(year + years_seen, 1, 1),
-            assets=list(assets),
-        )

@@ -1,34 +1,8 @@
 """Every table that Python writes. Those of dbt are declared in its own project."""
 
-from dataclasses import dataclass
-
 from pipefail_assets.models.forecast import PROBABILITIES
-from pipefail_assets.warehouse.columns import COLUMNS
-
-
-@dataclass(frozen=True)
-class Table:
-    name: str
-    description: str
-    column_names: str
-
-    @property
-    def columns(self) -> list[str]:
-        return self.column_names.split()
-
-    @property
-    def is_yearly(self) -> bool:
-        return "forecast_year" in self.columns
-
-    @property
-    def is_shared(self) -> bool:
-        """Several assets write it, each its own rows."""
-        return "asset" in self.columns
-
-    def create(self, database: str) -> str:
-        columns = ", ".join(f'"{name}" {COLUMNS[name].sql_type}' for name in self.columns)
-        return f"create table if not exists {database}.{self.name} ({columns})"
-
+from pipefail_assets.warehouse import comparison_tables
+from pipefail_assets.warehouse.table import Table
 
 INVENTORIES = Table(
     "inventories",
@@ -268,6 +242,7 @@ STORED_TABLES = (
     *(GATE_FINDINGS, IMPUTATIONS, TRAINING_SETS, MODELS, PEER_MODELS, BACKTEST_RESAMPLES),
     *(UNITS, UNIT_PARTS, UNIT_FAILURES, TIMELINES, DECLARED_FEATURES),
     *RANKING_TABLES,
+    *comparison_tables.STORED,
     *DESCRIPTION_TABLES,
     *BACKTEST_TABLES,
 )
@@ -276,6 +251,7 @@ PUBLISHED_TABLES = (
     *BACKTEST_TABLES,
     *DESCRIPTION_TABLES,
     *(UNIT_RANKINGS, LATEST_UNITS, UNIT_PIPES),
+    *comparison_tables.PUBLISHED,
     *(ISSUED_FORECASTS, ISSUED_RANKINGS),
     *(INPUT_ROWS, FINDINGS),
     *(LATEST_PIPES, PIPE_ATTRIBUTES, INVENTORIES, PIPE_CHANGES, FAILURES, RECORD_PERIOD),

@@ -10,6 +10,7 @@ import shapely
 
 from pipefail_assets.errors import StudyError
 from pipefail_assets.orchestration.launch import run_study
+from pipefail_assets.orchestration.resource import open_warehouse
 from pipefail_assets_tests.intake.saving import SUFFIXES, UTM, save
 from pipefail_assets_tests.studies import features_of, read_sources, started, written_study
 
@@ -100,6 +101,36 @@ def test_a_status_column_and_own_marks_say_that_a_sensor_is_off(tmp_path):
     assert with_source(tmp_path, more, text)["grade"].tolist() == pytest.approx(
         [np.nan, np.nan, 0], nan_ok=True
     )
+
+
+def test_later_remarks_do_not_turn_earlier_numbers_into_classes(tmp_path):
+    text = (
+        "id,date,value\nA,2011-01-01,7\nB,2011-05-01,8\nC,2011-01-01,9\n"
+        + "A,2016-01-01,no access\n" * 2
+    )
+    assert with_source(tmp_path, BY_ID, text)["grade"].tolist() == [7, 8, 9]
+
+
+def test_settings_that_do_nothing_and_impossible_pressures_are_pointed_out(tmp_path):
+    pipes = (
+        "pipe_id,material,diameter_mm,length_m,install_date,p\nA,CI,99,9,1950,-9999\nB,CI,99,9,"
+        "1950,40"
+    )
+    (tmp_path / "source.csv").write_text("id,date,value,by\nA,2011-01-01,7,crew")
+    study = written_study(
+        tmp_path,
+        pipes,
+        "pipe_id,failure_date,cause\nA,2012-01-01,Third party",
+        of_pipes='columns = { pressure = "p" }',
+        of_failures='columns = { cause = "cause" }\nnot_deterioration = ["3rd party"]',
+        more=BY_ID + 'keep = { by = ["crew", "crow"] }',
+    )
+    assert read_sources(study)["pressure_m"].tolist() == pytest.approx([np.nan, 40], nan_ok=True)
+    with open_warehouse(study) as warehouse:
+        told = " ".join(warehouse.frame("from findings where not passed")["message"])
+    assert '"3rd party", which no row has. The nearest is "THIRD PARTY"' in told
+    assert '"crow", which no row has' in told
+    assert "impossible, and so left unknown, for 1 pipe" in told
 
 
 POINTS = 'take = "nearest"\ncolumns = { x = "x", y = "y" }'

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pipefail_assets.orchestration.resource import open_warehouse
+from pipefail_assets_tests.features.test_pressure import MODEL
 from pipefail_assets_tests.studies import read_sources, written_study
 
 HEADER = "pipe_id,material,diameter_mm,length_m,install_date,retired_date,a,b,wkt\n"
@@ -60,6 +61,23 @@ def test_like_pipes_merge_whichever_way_they_run_and_unlike_ones_do_not(tmp_path
         "D/2": 18.5,
     }
     assert units["connected_pipes"].tolist() == [1, 2, 1]
+
+
+def test_the_order_of_a_lines_parts_does_not_count(tmp_path):
+    halves = 'A,CI,150,90,1960-01-01,,,,"MULTILINESTRING((45 0,90 0),(0 0,45 0))"'
+    units, *_ = units_of(tmp_path, halves)
+    assert sorted(units["x"]) == pytest.approx([15, 45, 75])
+
+
+def test_a_unit_has_its_longest_parts_pressure_and_a_fitting_is_on_one_unit(tmp_path):
+    (tmp_path / "model.inp").write_text(MODEL)
+    (tmp_path / "valves.csv").write_text("id\nA\nA\nA")
+    pipes = HEADER + "A,CI,150,100,1960-01-01,,1,2,\nB,CI,150,50,1960-01-01,,2,3,"
+    more = '[units]\nlongest_m = 30\n[pressure.model]\nfile = "model.inp"\n'
+    more += '[[fittings]]\nfile = "valves.csv"\ncolumns = { pipe_id = "id" }'
+    found = read_sources(written_study(tmp_path, pipes, of_pipes=COLUMNS, more=more))
+    assert found["pressure_m"].tolist() == pytest.approx([54.8] * 3 + [59.8] * 2, abs=0.01)
+    assert found["fittings"].sum() == 3
 
 
 def test_nodes_do_as_well_as_lines(tmp_path):

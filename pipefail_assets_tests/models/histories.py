@@ -1,9 +1,22 @@
-"""Histories made by hand, for models' known answers."""
+"""Histories made by hand, for models' known answers, and recipes that are quick to fit."""
 
 import numpy as np
 import pandas as pd
 
 from pipefail_assets.models.history import History
+from pipefail_assets.training.recipes import RECIPES
+
+LIGHT = {
+    name: recipe.but(
+        most_rows=2500,
+        trials=min(recipe.trials, 1),
+        folds=min(recipe.folds, 2),
+        horizons=min(recipe.horizons, 2),
+        relabel=recipe.relabel[:3:2],
+        **({"majority_ratio": 0.05} if name.startswith("uk") else {}),
+    )
+    for name, recipe in RECIPES.items()
+}
 
 
 def history_of(year, start, failures=(), **columns):

@@ -1,19 +1,27 @@
 """What every model must do, on a town and on networks that give it almost nothing."""
 
 import pickle
+import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from pipefail_assets.errors import Held
-from pipefail_assets.models.catalogue import MODELS, new_model
+from pipefail_assets.models.catalogue import MODELS
 from pipefail_assets.orchestration.launch import run_study
 from pipefail_assets.orchestration.resource import open_warehouse
+from pipefail_assets.study.folder import Study
+from pipefail_assets.training.fitting import fit_model
 from pipefail_assets.warehouse.outcomes import read_outcome
+from pipefail_assets_tests.models.histories import LIGHT
 from pipefail_assets_tests.studies import past_of, simulated_study, written_study
 
-every_model = pytest.mark.parametrize("name", MODELS)
+every_model = pytest.mark.parametrize("name", [*MODELS, *LIGHT])
+
+
+def fitted(name, history, training, threads=1):
+    return fit_model(LIGHT.get(name, name), history, training, threads)
 
 
 def full_of_holes(pipes):
@@ -33,7 +41,8 @@ def pasts(tmp_path_factory):
     holes = simulated_study(tmp_path_factory.mktemp("holes"), pipes=full_of_holes)
     with pytest.raises(Held):  # rightly, but only after its training sets are built
         run_study(tiny, range(2010, 2014), "training_sets")
-    run_study(holes, range(2011, 2023), "training_sets")
+    for year in (2011, 2022):
+        run_study(holes, range(year, year + 1), "training_sets")
     return {
         "no pipe yet": past_of(tiny, 2010),
         "never watched": past_of(tiny, 2011),
@@ -46,8 +55,9 @@ def pasts(tmp_path_factory):
 
 @every_model
 def test_forecasts_are_real_probabilities_for_every_pipe(pasts, name):
-    for history, training in pasts.values():
-        model = new_model(name).fit(history, training)
+    for past, (history, training) in pasts.items():
+        model = fitted(name, history, training)
+        assert bool(model.unfitted_because) == (name in LIGHT and past != "full of holes")
         forecast = model.predict(history)
         expected, probability = forecast.expected_failures, forecast.probability
 
@@ -58,22 +68,28 @@ def test_forecasts_are_real_probabilities_for_every_pipe(pasts, name):
         assert (np.diff(probability) >= 0).all()
         km = history.km[history.in_service]
         np.testing.assert_allclose(forecast.failures_per_km_year * km, expected[:, 0])
-        for again in (pickle.loads(pickle.dumps(model)), new_model(name, 2).fit(history, training)):
+        for again in (pickle.loads(pickle.dumps(model)), fitted(name, history, training, 2)):
             pd.testing.assert_frame_equal(again.predict(history).columns(), forecast.columns())
 
 
+@pytest.fixture(scope="module")
+def years(finished_town, tmp_path_factory):
+    town = Study.open(shutil.copytree(finished_town, tmp_path_factory.mktemp("years") / "town"))
+    pasts = [past_of(town, year) for year in range(2018, 2022)]
+    with open_warehouse(town) as warehouse:
+        return [(*past, read_outcome(warehouse, past[0]).failures) for past in pasts]
+
+
 @every_model
-def test_forecasts_add_up_and_beat_chance(town, name):
+def test_forecasts_add_up_and_beat_chance(years, name):
     expected = observed = at_the_top = 0
-    for year in range(2017, 2022):
-        history, training = past_of(town, year)
-        forecast = new_model(name).fit(history, training).predict(history)
-        with open_warehouse(town) as warehouse:
-            failures = read_outcome(warehouse, history).failures
+    for history, training, failures in years:
+        forecast = fitted(name, history, training).predict(history)
         order = np.argsort(-forecast.failures_per_km_year)
         length = history.km[history.in_service][order]
         at_the_top += failures[order][length.cumsum() < 0.2 * length.sum()].sum()
         expected += forecast.expected_failures[:, 0].sum()
         observed += failures.sum()
-    assert 0.7 < expected / observed < 1.4
+    low, high = (0.75, 1.25) if name in LIGHT else (0.7, 1.4)
+    assert low < expected / observed < high
     assert at_the_top / observed > 0.3

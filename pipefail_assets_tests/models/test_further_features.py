@@ -14,7 +14,7 @@ from pipefail_assets.simulation.ground import HEAD_M, patches
 from pipefail_assets.simulation.heating import HeatingScenario, simulate_heating
 from pipefail_assets.simulation.network import Scenario, simulate
 from pipefail_assets.study.folder import Study
-from pipefail_assets.training.fitting import fit_models
+from pipefail_assets.training.fitting import fit_model
 from pipefail_assets.warehouse.outcomes import read_outcome
 from pipefail_assets_tests.studies import past_of, published, simulated_study
 
@@ -41,7 +41,7 @@ def capturer(study):
         scores = []
         for (history, training), outcome in zip(pasts, outcomes, strict=True):
             known = replace(history, timelines={name: history.timelines[name] for name in names})
-            forecast = fit_models(["default"], known, training, 1)["default"].predict(known)
+            forecast = fit_model("default", known, training, 1).predict(known)
             scores.append(backtest(known, forecast.columns(), outcome).scores.set_index("measure"))
         return np.mean([of_year["value"]["capture_10"] for of_year in scores])
 

@@ -33,12 +33,14 @@ def test_every_asset_explains_itself(town):
     result = materialise(town, 2021)
     specs = {spec.key: spec for spec in build_definitions(town).resolve_all_asset_specs()}
     events = [event.materialization for event in result.get_asset_materialization_events()]
-    assert {event.asset_key for event in events} == specs.keys()
+    of_compare = {key for key, spec in specs.items() if spec.group_name == "comparison"}
+    assert {event.asset_key for event in events} == specs.keys() - of_compare
     for event in events:
         spec = specs[event.asset_key]
         assert spec.description
         assert spec.group_name != "default"
-        assert any(isinstance(value, dg.TableMetadataValue) for value in event.metadata.values())
+        has_table = any(isinstance(v, dg.TableMetadataValue) for v in event.metadata.values())
+        assert has_table or "nothing built" in event.metadata
         assert event.tags["dagster/data_version"] == event.metadata["fingerprint"].value
         assert (event.partition is None) == (spec.group_name == "intake")
 
@@ -66,7 +68,10 @@ def test_any_model_can_make_the_ranking(town):
     steps = built(pipefail("run", town.folder, "--years", 2021))
     assert steps == {
         f"{asset} for 2021"
-        for asset in ("models", "peer_models", "risk_rankings", "backtest_scores")
+        for asset in (
+            *("models", "peer_models", "risk_rankings", "backtest_scores"),
+            *("screening", "relabelled_training_sets"),
+        )
     }
     ranking = published(town, "from risk_rankings where forecast_year = 2021 order by rank")
     assert ranking["install_year"].is_monotonic_increasing
@@ -79,7 +84,7 @@ def test_any_model_can_make_the_ranking(town):
 def test_an_asset_is_never_built_on_an_outdated_one(town):
     inventory = town.path_of(town.settings.pipes)
     pd.read_csv(inventory).iloc[1:].to_csv(inventory, index=False)
-    materialise(town, 2021, "pipes", "failures")
+    assert pipefail("check", town.folder).exit_code == 0
     with pytest.raises(StudyError, match="for 2021 is missing or out of date"):
         materialise(town, 2021, "risk_rankings")
 

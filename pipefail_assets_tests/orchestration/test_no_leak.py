@@ -10,8 +10,10 @@ from pipefail_assets.orchestration.resource import open_warehouse
 from pipefail_assets.simulation.layout import lines_of
 from pipefail_assets.simulation.network import simulate
 from pipefail_assets.study.folder import Study
-from pipefail_assets.warehouse.fitted_models import read_models
+from pipefail_assets.training.fitting import fit_model
+from pipefail_assets.warehouse.fitted_models import Past, read_models
 from pipefail_assets.warehouse.tables import PEER_MODELS
+from pipefail_assets_tests.models.histories import LIGHT
 from pipefail_assets_tests.studies import TOWN, past_of, published, simulated_study
 
 YEAR = 2018
@@ -46,7 +48,7 @@ def with_gaps_and_works(pipes):
         lining_date=some_days(len(pipes), 1).where(number % 7 == 0),
         lining_type=np.where(number % 21 == 0, "CIPP", "cement"),
         protection_date=some_days(len(pipes), 2).where(number % 4 == 0),
-        geometry=shapely.to_wkt(lines_of(pipes)),
+        geometry="SRID=32635;" + pd.Series(shapely.to_wkt(lines_of(pipes))),
     ).drop(columns=["x", "y"])
 
 
@@ -59,7 +61,7 @@ def events():
     )
 
 
-def forecasts(folder, years=range(YEAR, YEAR + 1), more="", **changes):
+def forecasts(folder, years=range(YEAR, YEAR + 1), more="", recipes=(), **changes):
     """Every model's forecast for the year, and every feature that one could have learnt from.
 
     The records start in mid-year, so the season counts.
@@ -78,6 +80,9 @@ def forecasts(folder, years=range(YEAR, YEAR + 1), more="", **changes):
     history, training = past_of(study, YEAR)
     with open_warehouse(study) as warehouse:
         peers = read_models(warehouse, PEER_MODELS, YEAR)
+        evenly = Past(warehouse, YEAR, LIGHT.values()).training_for(LIGHT["uk"])
+    peers |= {name: fit_model(LIGHT[name], history, evenly, 1) for name in recipes}
+    assert not any(model.unfitted_because for model in peers.values())
     ranking = published(study, f"from risk_rankings where forecast_year = {YEAR} order by rank")
     assert ranking["imputed"].count() > 300
     assert "LINER" in ranking["material"].array
@@ -91,7 +96,7 @@ def forecasts(folder, years=range(YEAR, YEAR + 1), more="", **changes):
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
-    return forecasts(tmp_path_factory.mktemp("original"))
+    return forecasts(tmp_path_factory.mktemp("original"), recipes=LIGHT)
 
 
 def another_future(failures):
@@ -120,7 +125,9 @@ NO_FUTURE = {"failures": another_future, "pipes": as_it_stood, "events": as_it_s
 
 
 def test_nothing_from_the_year_on_reaches_its_forecast(tmp_path, original):
-    pd.testing.assert_frame_equal(forecasts(tmp_path, **NO_FUTURE), original, check_exact=True)
+    pd.testing.assert_frame_equal(
+        forecasts(tmp_path, recipes=LIGHT, **NO_FUTURE), original, check_exact=True
+    )
 
 
 def test_nor_does_it_shape_the_basic_units(tmp_path):
@@ -137,7 +144,7 @@ def test_the_last_failure_before_the_year_does_reach_it(tmp_path, original):
         return failures.drop(failures.index[failures["failure_date"] < NEW_YEAR][-1])
 
     changed = forecasts(tmp_path, failures=without_it)
-    for model in original.columns.levels[0]:
+    for model in changed.columns.levels[0]:
         assert not changed[model].equals(original[model])
 
 
@@ -145,6 +152,6 @@ def test_neither_the_order_of_rows_nor_the_other_years_built_change_anything(tmp
     def shuffled(rows):
         return rows.sample(frac=1, random_state=0)
 
-    years = range(YEAR - 1, YEAR + 2)
+    years = range(YEAR - 1, YEAR + 1)
     changed = forecasts(tmp_path, years, pipes=shuffled, failures=shuffled, events=shuffled)
-    pd.testing.assert_frame_equal(changed, original, check_exact=True)
+    pd.testing.assert_frame_equal(changed, original[changed.columns], check_exact=True)

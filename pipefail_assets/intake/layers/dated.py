@@ -35,9 +35,9 @@ def read_dated_records(study: Study, segments: Segments) -> Iterator[Reading]:
         if segments.have(column):
             yield _treated(study, column, feature, segments)
     if study.settings.operations:
-        yield _operations(study, segments)
+        yield from _operations(study, segments)
     for source in study.settings.readings:
-        yield _readings(study, source, segments)
+        yield from _readings(study, source, segments)
 
 
 def _treated(study: Study, column: str, feature: catalogue.Feature, segments: Segments) -> Reading:
@@ -62,8 +62,8 @@ def _dated_sheet(study: Study, source: Operations | Readings) -> tuple[Sheet, pd
     return sheet, days
 
 
-def _operations(study: Study, segments: Segments) -> Reading:
-    things, accounts = [], []
+def _operations(study: Study, segments: Segments) -> Iterator[Reading]:
+    things = []
     for source in study.settings.operations:
         sheet, days = _dated_sheet(study, source)
         pairs = attach(sheet, source, study, segments)
@@ -71,26 +71,29 @@ def _operations(study: Study, segments: Segments) -> Reading:
         things.append(
             pairs.assign(first_year=after, last_year=after, install_year=np.nan, kind=source.kind)
         )
-        accounts.append(sheet.account("operations", source.columns.pipe_id, source.kind))
+        account = sheet.account("operations", source.columns.pipe_id, source.kind)
+        yield attached(sheet, account, "operation")
     timelines = [
         Timeline.of(_OPERATIONS[str(kind)], tallies(rows)[0])
         for kind, rows in pd.concat(things).groupby("kind")
     ]
-    return Reading(timelines, accounts, [attached(account, "operation") for account in accounts])
+    yield Reading(timelines, [], [])
 
 
-def _readings(study: Study, source: Readings, segments: Segments) -> Reading:
+def _readings(study: Study, source: Readings, segments: Segments) -> Iterator[Reading]:
     sheet, days = _dated_sheet(study, source)
-    columns, marks = source.columns, source.disconnected
-    if marks is None:
-        # Insulation levels run from 1, and monitors write 0 for a wire that they cannot reach.
-        marks = _DISCONNECTED + ["0"] * (source.name == catalogue.INSULATION_LEVEL.name)
-    is_off = holds(sheet.text(columns.value), marks)
-    if columns.sensor:
-        is_off |= holds(sheet.text(columns.sensor), source.disconnected or _DISCONNECTED)
+    columns = source.columns
+    marks = _DISCONNECTED if source.disconnected is None else source.disconnected
+    is_off = holds(sheet.text(columns.value), marks) | holds(sheet.text(columns.sensor), marks)
     sheet.set_aside(sheet.text(columns.value).isna() & ~is_off, f"no {columns.value}")
     sheet.forget(columns.value, is_off)
-    values = sheet.numbers_or_labels(columns.value)
+    # Every snapshot that sees any reading sees those of the first year.
+    years = days.dt.year.where(sheet.in_use & ~is_off)
+    values = sheet.numbers_or_labels(columns.value, judged_by=years == years.min())
+    is_insulation = source.name == catalogue.INSULATION_LEVEL.name
+    if is_insulation and source.disconnected is None and values.dtype == float:
+        # Its levels run from 1, and monitors write 0 for a wire that they cannot reach.
+        is_off, values = is_off | (values <= 0), values.mask(values <= 0)
 
     rows = attach(sheet, source, study, segments)
     rows = rows.assign(day=days[rows["row"]].array, value=values[rows["row"]].array)
@@ -100,8 +103,7 @@ def _readings(study: Study, source: Readings, segments: Segments) -> Reading:
     (feature,) = source.features(is_label=values.dtype != float)
     timeline = Timeline.of(feature, rows.assign(from_year=rows["day"].dt.year + 1))
 
-    account = sheet.account("readings", columns.pipe_id, source.name)
-    is_sound, remark = attached(account, "reading")
-    if count := int((is_off & sheet.in_use).sum()):
-        remark += f" {counted(count, 'reading')} found the sensor disconnected."
-    return Reading([timeline], [account], [(is_sound, remark)])
+    yield attached(sheet, sheet.account("readings", columns.pipe_id, source.name), "reading")
+    count = int((is_off & sheet.in_use).sum())
+    remark = f"{counted(count, 'reading')} found the sensor disconnected."
+    yield Reading([timeline], [], [(True, remark)] * bool(count))

@@ -4,7 +4,7 @@ import logging
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import chdir, contextmanager, suppress
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -85,7 +85,7 @@ def _solve(path: Path) -> tuple[Any, pd.DataFrame]:
         pressures = simulator.run_sim("run", convergence_error=True).node["pressure"]
     except Exception as error:
         cause = str(error)
-        with suppress(Exception):  # only then does EPANET write out its report
+        if "Error 200" in cause:  # its report, with the real cause, is written only on closing
             simulator.enData.ENclose()
     report = Path("run.rpt").read_text(errors="replace") if Path("run.rpt").exists() else ""
     if found := re.search(_NOT_SOLVED, report):

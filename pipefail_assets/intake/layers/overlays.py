@@ -25,7 +25,7 @@ class _Layer(NamedTuple):
     shapes: Shapes
     values: pd.Series
     """Sorted, so that no tie depends on the order of the file's rows."""
-    account: pd.DataFrame
+    sheet: Sheet
 
 
 def read_overlays(study: Study, segments: Segments) -> Iterator[Reading]:
@@ -35,7 +35,9 @@ def read_overlays(study: Study, segments: Segments) -> Iterator[Reading]:
         columns = take(layer, source, segments.shapes)
         features = source.features(is_label=columns[0].dtype != float)
         timelines = list(map(Timeline.steady, features, columns))
-        yield Reading(timelines, [layer.account], [_remark(source, timelines[0], segments)])
+        account = layer.sheet.account("overlay", None, source.name)
+        yield Reading.of_file(layer.sheet, account, *_remark(source, timelines[0], segments))
+        yield Reading(timelines, [], [])
 
 
 def changes_of_class(study: Study, source: Overlay, segments: Segments) -> pd.DataFrame:
@@ -64,9 +66,7 @@ def _read(study: Study, source: Overlay, segments: Segments) -> _Layer:
         )
     sheet.set_aside(shapes.isna(), "no place")
     values = values[sheet.in_use].sort_values(kind="stable")
-    return _Layer(
-        shapes[values.index].to_numpy(), values, sheet.account("overlay", None, source.name)
-    )
+    return _Layer(shapes[values.index].to_numpy(), values, sheet)
 
 
 def _stretches(

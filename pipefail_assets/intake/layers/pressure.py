@@ -9,6 +9,7 @@ import pandas as pd
 from pipefail_assets.errors import StudyError, nearest
 from pipefail_assets.features.catalogue import PRESSURE, PRESSURE_RANGE, PRESSURE_RISES
 from pipefail_assets.features.timelines import Timeline
+from pipefail_assets.intake.findings import counted
 from pipefail_assets.intake.layers.epanet import model_pipes
 from pipefail_assets.intake.layers.segments import Reading, Segments
 from pipefail_assets.intake.layers.shapes import on_the_network
@@ -23,6 +24,7 @@ _FEATURES = (PRESSURE, PRESSURE_RANGE, PRESSURE_RISES)
 _NAMES = [feature.name for feature in _FEATURES]
 _LEAST_COVERED = 0.5
 _PLAUSIBLE_M = (5, 300)
+_MOST_M = 1000
 _ALIKE = (0.8, 1.25)
 
 
@@ -34,6 +36,9 @@ def read_pressures(study: Study, segments: Segments) -> Iterator[Reading]:
     values, told = given[_NAMES], ""
     if settings.heads:
         values[PRESSURE.name] = values[PRESSURE.name].fillna(_under_heads(study, given))
+    is_impossible = (values < 0) | (values > _MOST_M)
+    is_impossible[PRESSURE.name] |= values[PRESSURE.name] == 0
+    values = values.mask(is_impossible)
     if settings.model:
         modelled, told = _modelled(study, settings.model, segments)
         values = modelled.reindex(values.index).fillna(values)
@@ -41,11 +46,14 @@ def read_pressures(study: Study, segments: Segments) -> Iterator[Reading]:
     share, usual = segments.share_with(timelines[0]) if timelines else 0, values[_NAMES[0]].median()
     remark = f"Pressure is known for {share:.0%} of the length"
     remark += f", and is usually {usual:,.0f} m." if pd.notna(usual) else "."
-    is_plausible = not (usual < _PLAUSIBLE_M[0] or usual > _PLAUSIBLE_M[1])
-    advice = " Check pressure_unit, elevation_unit and the heads." * (not is_plausible)
-    yield Reading(
-        timelines, [], [(share >= _LEAST_COVERED and is_plausible, remark + told + advice)]
-    )
+    remarks = [(share >= _LEAST_COVERED, remark + told)]
+    if count := int((is_impossible.any(axis="columns") & segments.lives["is_present"]).sum()):
+        remarks.append(
+            (False, f"It is impossible, and so left unknown, for {counted(count, 'pipe')}.")
+        )
+    if count or usual < _PLAUSIBLE_M[0] or usual > _PLAUSIBLE_M[1]:
+        remarks.append((False, "Check pressure_unit, elevation_unit, the heads and unknown_in."))
+    yield Reading(timelines, [], remarks)
 
 
 def _under_heads(study: Study, given: pd.DataFrame) -> pd.Series:

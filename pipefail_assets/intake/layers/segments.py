@@ -10,6 +10,7 @@ import pandas as pd
 
 from pipefail_assets.features.timelines import ALWAYS, NEVER, Timeline
 from pipefail_assets.intake.log_places import Network
+from pipefail_assets.intake.sheet import Sheet
 from pipefail_assets.network.lines import with_lines
 from pipefail_assets.warehouse.store import Warehouse
 
@@ -22,6 +23,11 @@ class Reading:
     accounts: list[pd.DataFrame]
     remarks: list[tuple[bool, str]]
     """Each says whether all is well."""
+
+    @classmethod
+    def of_file(cls, sheet: Sheet, account: pd.DataFrame, is_sound: bool, remark: str) -> Self:
+        faults = [(False, fault) for fault in sheet.unmatched_filters()]
+        return cls([], [account], [(is_sound, remark), *faults])
 
     @classmethod
     def of_all(cls, readings: Iterable[Self]) -> Self:
@@ -69,14 +75,19 @@ class Segments:
 
     @cached_property
     def ids(self) -> pd.DataFrame:
-        """Each `pipe` by the `pipe_id` of each `whole` that it holds a part of, in any export."""
+        """Each `pipe` by the `pipe_id` of each `whole` that it holds a part of, in any export.
+
+        The part runs from `start` to `end`, in shares of the whole. A unit's longest comes first.
+        """
         return self.warehouse.frame(
             """
-            select segment_key as pipe, pipe_key as whole, pipe_id
-            from segment_parts join (
+            select segment_key as pipe, pipe_key as whole, names.pipe_id,
+                start_m / pipes.length_m as start,
+                (start_m + parts.length_m) / pipes.length_m as "end"
+            from segment_parts as parts join pipes using (pipe_key) join (
                 select pipe_key, pipe_id from pipes union select pipe_key, pipe_id from other_ids
-            ) using (pipe_key)
-            order by all
+            ) as names using (pipe_key)
+            order by pipe, parts.length_m desc, whole, names.pipe_id
             """
         )
 

@@ -9,6 +9,7 @@ from pipefail_assets.features import catalogue
 from pipefail_assets.features.timelines import ALWAYS, NEVER, Timeline, tallies
 from pipefail_assets.intake.layers.attachment import attach, attached
 from pipefail_assets.intake.layers.segments import Reading, Segments
+from pipefail_assets.intake.log_file import UNREADABLE_DATE
 from pipefail_assets.intake.sheet import Sheet
 from pipefail_assets.network.topology import connections
 from pipefail_assets.study.folder import Study
@@ -27,7 +28,7 @@ def read_topology(study: Study, segments: Segments) -> Iterator[Reading]:
     if segments.have("line", "from_node", "to_node"):
         yield _connected(study, segments)
     if study.settings.fittings:
-        yield _fitted(study, segments)
+        yield from _fitted(study, segments)
 
 
 def _connected(study: Study, segments: Segments) -> Reading:
@@ -71,20 +72,21 @@ def _beside(things: pd.DataFrame, pipe: np.ndarray, lives: pd.DataFrame) -> pd.D
     return things.assign(pipe=pipe, first_year=since)
 
 
-def _fitted(study: Study, segments: Segments) -> Reading:
+def _fitted(study: Study, segments: Segments) -> Iterator[Reading]:
     files = [_read_fittings(study, source, segments) for source in study.settings.fittings]
-    things, accounts = pd.concat(rows for rows, _ in files), [account for _, account in files]
+    yield from (reading for _, reading in files)
+    things = pd.concat(rows for rows, _ in files)
     counts, years = tallies(things)
     timelines = [Timeline.of(catalogue.FITTINGS, counts), Timeline.of(catalogue.FITTING_AGE, years)]
     timelines += [
         Timeline.of(_COUNTS[str(kind)], tallies(rows)[0]) for kind, rows in things.groupby("kind")
     ]
-    return Reading(timelines, accounts, [attached(account, "fitting") for account in accounts])
+    yield Reading(timelines, [], [])
 
 
 def _read_fittings(
     study: Study, source: Fittings, segments: Segments
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+) -> tuple[pd.DataFrame, Reading]:
     columns = source.columns
     sheet = Sheet.read(study.path_of(source), source, columns.headers())
     days = sheet.dates(
@@ -94,6 +96,8 @@ def _read_fittings(
         days[header].first.dt.year if header else pd.Series(np.nan, sheet.in_use.index)
         for header in (columns.install_date, columns.retired_date)
     )
+    # It may have been fitted after any snapshot.
+    sheet.set_aside(laid.isna() & sheet.text(columns.install_date).notna(), UNREADABLE_DATE)
     lives = pd.DataFrame(
         {
             "first_year": (laid + 1).fillna(ALWAYS).astype(int),
@@ -104,4 +108,4 @@ def _read_fittings(
     )
     pairs = attach(sheet, source, study, segments)
     things = _beside(lives.loc[pairs["row"]], pairs["pipe"].to_numpy(), segments.lives)
-    return things, sheet.account("fittings", columns.pipe_id)
+    return things, attached(sheet, sheet.account("fittings", columns.pipe_id), "fitting")

@@ -125,7 +125,10 @@ PIPE_HEADERS: Headers = {
     ),
     "former_id": ("{former,old,previous,parent}{,pipe,asset}id ancienid alteid idanterior",),
     "purpose": (_PURPOSE,),
-    "lining": ("{lining,liner,lined}{type,material,kind} {type,materiau}{,de}rehabilitation",),
+    "lining": (
+        "{lining,liner,lined}{type,material,kind} {type,materiau}{,de}rehabilitation",
+        "lining liner",
+    ),
     "lining_date": (
         "{lining,lined,relined,cml,cementlining}{date,year,on} {date,year}{,of}{lining,lined} "
         "{date,annee}{,de}{chemisage,tubage} auskleidungs{datum,jahr}",

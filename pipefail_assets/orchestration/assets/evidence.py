@@ -20,7 +20,7 @@ _NOTHING_TO_SCORE = Built({}, {"nothing to score": "The records do not reach thi
     "evidence",
     [tables.PEER_MODELS],
     deps=[training_sets],
-    reads=lambda study: study.settings.forecast.other_models,
+    reads=lambda study: list(study.settings.methods(study.settings.forecast.other_models).items()),
     sees_years=0,
 )
 def peer_models(study: Study, warehouse: Warehouse, year: int) -> Built:

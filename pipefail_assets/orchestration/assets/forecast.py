@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import pandas as pd
 
 from pipefail_assets.intake.gaps import imputed_rows
-from pipefail_assets.models.catalogue import MODELS
 from pipefail_assets.models.ranking import forecast_totals, of_whole_pipes, rank_pipes
 from pipefail_assets.orchestration.assets.features import DBT_STEPS
 from pipefail_assets.orchestration.assets.layers import LAYERS
@@ -17,18 +16,17 @@ from pipefail_assets.report.facts import (
     training_facts,
 )
 from pipefail_assets.study.folder import Study
-from pipefail_assets.training.fitting import fit_models
+from pipefail_assets.training.fitting import fit_model
 from pipefail_assets.training.sampling import sample_pipe_years
 from pipefail_assets.warehouse import tables
-from pipefail_assets.warehouse.fitted_models import model_rows, read_models, read_past_for
+from pipefail_assets.warehouse.fitted_models import Past, model_rows, read_models, read_past_for
 from pipefail_assets.warehouse.past import (
-    read_history,
     read_ranked_pipes,
     read_recorded_pipes,
-    read_training_set,
     read_unit_parts,
 )
 from pipefail_assets.warehouse.store import Warehouse
+from pipefail_assets.warehouse.table import Table
 
 
 @step(
@@ -55,20 +53,22 @@ def training_sets(study: Study, warehouse: Warehouse, year: int) -> Built:
 
 
 def fit_into(
-    table: tables.Table, names: Sequence[str], study: Study, warehouse: Warehouse, year: int
+    table: Table, names: Sequence[str], study: Study, warehouse: Warehouse, year: int
 ) -> Built:
-    reads_features = any(MODELS[name].reads_features for name in names)
-    history = read_history(warehouse, year, None if reads_features else ())
-    training = read_training_set(warehouse, history)
-    fitted = fit_models(names, history, training, study.settings.machine.threads)
-    return Built({table: model_rows(fitted)}, model_facts(fitted, history))
+    methods, threads = study.settings.methods(names), study.settings.machine.threads
+    past = Past(warehouse, year, methods.values())
+    fitted = {
+        name: fit_model(method, past.history, past.training_for(method), threads)
+        for name, method in methods.items()
+    }
+    return Built({table: model_rows(fitted)}, model_facts(fitted, past.history))
 
 
 @step(
     "forecast",
     [tables.MODELS],
     deps=[training_sets],
-    reads=lambda study: study.settings.forecast.model,
+    reads=lambda study: study.settings.methods([study.settings.forecast.model]),
     sees_years=0,
 )
 def models(study: Study, warehouse: Warehouse, year: int) -> Built:

@@ -33,11 +33,7 @@ drift_gate = Step(
 
 
 def current_rankings(warehouse: Warehouse, freshness: Freshness) -> list[int]:
-    stored = warehouse.versions()
-    built = (
-        year for year in warehouse.period().forecast_years if (risk_rankings.name, year) in stored
-    )
-    return [year for year in built if freshness.is_current(risk_rankings, year)]
+    return freshness.current_years(risk_rankings, warehouse.period().forecast_years)
 
 
 def verdict_on(study: Study, warehouse: Warehouse, freshness: Freshness) -> Verdict:

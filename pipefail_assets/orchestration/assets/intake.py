@@ -20,6 +20,7 @@ from pipefail_assets.intake.named_files import (
     log_sources,
 )
 from pipefail_assets.intake.pipes import Inventories, clean_pipes
+from pipefail_assets.intake.setting_findings import settings_fit_the_files
 from pipefail_assets.orchestration.steps import Built, step
 from pipefail_assets.report.facts import failure_facts, pipe_facts
 from pipefail_assets.study.folder import Study
@@ -28,6 +29,7 @@ from pipefail_assets.study.record import RECORDS, Record
 from pipefail_assets.warehouse import tables
 from pipefail_assets.warehouse.store import Warehouse
 
+_OF_THE_LOG = (*OF_FAILURES, settings_fit_the_files)
 _INVENTORY_TABLES = {
     "exports": tables.INVENTORIES,
     "pipes": tables.PIPES,
@@ -81,7 +83,7 @@ def pipes(study: Study, warehouse: Warehouse) -> Built:
     [*tables.FAILURE_TABLES, tables.ALL_ROWS, tables.ALL_FINDINGS],
     deps=[pipes],
     reads=_of_the_log,
-    checks=descriptions(OF_FAILURES),
+    checks=descriptions(_OF_THE_LOG),
 )
 def failures(study: Study, warehouse: Warehouse) -> Built:
     inventories = Inventories(
@@ -97,6 +99,8 @@ def failures(study: Study, warehouse: Warehouse) -> Built:
         tables.CHARGES: log.charges,
         tables.RECORD_PERIOD: period,
         tables.ALL_ROWS: log.account,
-        tables.ALL_FINDINGS: findings("failures", OF_FAILURES, ChargedLog(log, inventories)),
+        tables.ALL_FINDINGS: findings(
+            "failures", _OF_THE_LOG, ChargedLog(log, inventories, study.settings)
+        ),
     }
     return Built(rows, failure_facts(log.failures, log.account, log.period))

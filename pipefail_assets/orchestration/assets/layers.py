@@ -21,6 +21,7 @@ from pipefail_assets.study.folder import Study
 from pipefail_assets.study.record import Record
 from pipefail_assets.warehouse import tables
 from pipefail_assets.warehouse.store import Warehouse
+from pipefail_assets.warehouse.table import Table
 from pipefail_assets.warehouse.timelines import declaration, timeline_rows
 
 _NO_UNITS = Built({}, {"nothing built": "The settings have no [units], so whole pipes are ranked."})
@@ -70,7 +71,7 @@ def _layer_step(
         )
         is_sound = all(is_well for is_well, _ in found.remarks)
         message = " ".join(remark for _, remark in found.remarks) or None
-        rows: dict[tables.Table, Any] = {
+        rows: dict[Table, Any] = {
             tables.DECLARED_FEATURES: declared,
             tables.ALL_FINDINGS: pd.DataFrame(
                 [{"role": name, "finding": _CHECK, "passed": is_sound, "message": message}]

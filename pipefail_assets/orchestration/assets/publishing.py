@@ -4,29 +4,34 @@ import dagster as dg
 
 from pipefail_assets.fingerprints import fingerprint
 from pipefail_assets.gate.judging import require_passed
+from pipefail_assets.orchestration.assets.comparison import FULL, QUICK
 from pipefail_assets.orchestration.assets.description import screening
 from pipefail_assets.orchestration.assets.evidence import backtest_scores
 from pipefail_assets.orchestration.assets.forecast import risk_rankings
 from pipefail_assets.orchestration.assets.gate import current_rankings, drift_gate, verdict_on
+from pipefail_assets.orchestration.assets.relabelling import relabelled_training_sets
 from pipefail_assets.orchestration.metadata import Results
 from pipefail_assets.orchestration.resource import open_warehouse, progress
 from pipefail_assets.orchestration.steps import Freshness, Step
 from pipefail_assets.orchestration.wiring import nearest_to_headline, years_to_build
-from pipefail_assets.report.exports import ranking_files, write_ranking_csv
+from pipefail_assets.report.exports import OPTIONAL_FILES, write_exports
 from pipefail_assets.report.facts import publication_facts
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.record import PUBLISHED, Record, now
+from pipefail_assets.warehouse.compared import Compared
 from pipefail_assets.warehouse.issued import issued_years, publish_issued
 from pipefail_assets.warehouse.publication import Contents, restore_rankings, staged_database
 from pipefail_assets.warehouse.staging import staging
 from pipefail_assets.warehouse.store import Warehouse
+
+_FILES = "published files"
 
 published = Step(
     "published",
     "publishing",
     "The study's `out` folder: a database with the newest results of every year, and the "
     "headline ranking as CSV.",
-    deps=(risk_rankings, backtest_scores, screening, drift_gate),
+    deps=(risk_rankings, backtest_scores, screening, relabelled_training_sets, drift_gate),
     sees_years=0,
 )
 
@@ -42,20 +47,20 @@ def publish(context: dg.AssetExecutionContext, study: Study) -> dict[str, Result
         stored = warehouse.versions()
         last = stored.pop((published.name, None), None)
         version = fingerprint(contents, sorted(stored.values()), study.folder, issued_years(record))
-        csv_files = ranking_files(study)
-        files = study.published_database, *csv_files.values()
-        if version != last or not all(file.exists() for file in files):
+        files = (record.fact(_FILES) or []) if version == last else []
+        if not files or not all((study.out / name).exists() for name in files):
             progress.info("Publishing")
             warehouse.forget_versions([published.name])
             withdrawn = sorted({*earlier} - {*warehouse.period().forecast_years})
             with staging(study) as folder, staged_database(study, folder, warehouse, contents):
                 publish_issued(record, warehouse)
-                for table, file in csv_files.items():
-                    write_ranking_csv(warehouse, table, folder / file.name)
+                write_exports(warehouse, folder)
+                files = [file.name for file in folder.iterdir() if file.suffix != ".wal"]
                 facts = publication_facts(study, warehouse, withdrawn)
                 record.set_published_years({*earlier, *contents.rankings} - {*withdrawn})
-            if not study.settings.units:
-                study.published_unit_ranking.unlink(missing_ok=True)
+            for name in {*OPTIONAL_FILES} - {*files}:
+                (study.out / name).unlink(missing_ok=True)
+            record.set_fact(_FILES, files)
             record.set_fact(PUBLISHED, _for_the_status(warehouse, contents))
             warehouse.set_version(published.name, None, version, facts)
         result = version, warehouse.facts(published.name, None)
@@ -66,13 +71,27 @@ def _contents(
     study: Study, warehouse: Warehouse, freshness: Freshness, current: list[int], kept: list[int]
 ) -> Contents:
     rankings = sorted([*current, *kept])
-    screened = [year for year in current if freshness.is_current(screening, year)]
+
+    def built(step: Step) -> list[int]:
+        return freshness.current_years(step, warehouse.period().forecast_years)
+
+    def newest(step: Step) -> int | None:
+        return nearest_to_headline(study, warehouse, built(step))
+
+    scorable = range(warehouse.period().end.year + 1)
+    comparisons = [
+        Compared(scores.name, years, papers.name, newest(papers))
+        for _, scores, papers in (FULL, QUICK)
+        if (years := [year for year in built(scores) if year in scorable])
+    ]
     return Contents(
         rankings=rankings,
         current_rankings=current,
         backtests=[year for year in current if freshness.is_current(backtest_scores, year)],
         headline_year=nearest_to_headline(study, warehouse, rankings),
-        screened_year=nearest_to_headline(study, warehouse, screened),
+        screened_year=newest(screening),
+        relabelled_year=newest(relabelled_training_sets),
+        compared=max(comparisons, key=lambda compared: len(compared.years), default=None),
     )
 
 

@@ -1,0 +1,81 @@
+"""The comparison in lines for the terminal. They read the attached publication."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from pipefail_assets.evaluation.comparison import HEADLINE, REFERENCE
+from pipefail_assets.evaluation.pooling import FEWEST_FAILURES_TO_JUDGE
+from pipefail_assets.study.folder import Study
+from pipefail_assets.study.period import span
+from pipefail_assets.warehouse.store import Warehouse
+
+_SHOWN = {
+    "capture_5": ("5%", ".3f"),
+    HEADLINE: ("10%", ".3f"),
+    "against": ("less the default's", ""),
+    "area": ("area", ".3f"),
+    "expected_over_observed": ("exp/obs", ".2f"),
+    "roc_area": ("ROC", ".3f"),
+    "mcc": ("MCC", ".3f"),
+    "seconds": ("s/year", ".1f"),
+    "own": ("own protocol* | later years", ""),
+}
+
+
+def comparison_lines(study: Study, warehouse: Warehouse) -> Iterator[str]:
+    table = warehouse.frame("from published.comparison")
+    if table.empty:
+        return
+    first, last, failures = warehouse.row(
+        "select first_year, last_year, value from published.comparison_scores "
+        "where model = $model and measure = 'observed'",
+        model=REFERENCE,
+    )
+    yield (
+        f"Each of {span(range(first, last + 1))} is forecast from earlier years, and scored on "
+        f"{failures:,.0f} real failures in all. 5% and 10% are the shares caught in that much "
+        "length.\n"
+    )
+    yield from _aligned(table)
+    yield ""
+    for protocol, models in table.groupby("own_protocol", sort=False)["model"]:
+        yield f"* {', '.join(models)}: {protocol}."
+    for note, models in table.groupby("note", sort=False)["model"]:
+        yield f"{', '.join(models)}: {note}"
+    yield f"\n{which_to_use(table, failures, study.settings.forecast.model)}"
+    yield f"Every measure: {study.out / 'comparison.csv'}"
+
+
+def _aligned(table: pd.DataFrame) -> list[str]:
+    def spelt(name: str, form: str) -> pd.Series:
+        return table[name].map(f"{{:{form}}}".format, na_action="ignore").astype("str")
+
+    lead, low, high = (spelt(name, "+.3f") for name in ("lead", "low", "high"))
+    measure = table["own_measure"].astype("str").str.upper()
+    table = table.assign(
+        against=lead + " (" + low + " to " + high + ")",
+        own=measure + " " + spelt("own_value", ".2f") + " | " + spelt("fair_value", ".2f"),
+    )
+    columns = [["model", *table["model"]]]
+    columns += [[title, *spelt(name, form).fillna("")] for name, (title, form) in _SHOWN.items()]
+    padded = [
+        [(cell.rjust if n else cell.ljust)(max(map(len, column))) for cell in column]
+        for n, column in enumerate(columns)
+    ]
+    return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+
+
+def which_to_use(table: pd.DataFrame, failures: float, in_use: str) -> str:
+    """Among many, one leads by luck. So it must lead clearly, and not trail on the area."""
+    area = table.set_index("model")["area"][REFERENCE]
+    ahead = table[table["is_clear"] & (table["lead"] > 0) & (table["area"] >= area)]
+    if failures < FEWEST_FAILURES_TO_JUDGE:
+        best, why = REFERENCE, "there are too few failures to choose another by"
+    elif ahead.empty:
+        best, why = REFERENCE, "no other is clearly ahead at 10% and as good over the whole curve"
+    else:
+        best = ahead["model"].iloc[0]
+        why = f"it is clearly ahead of the default at 10% of length, by {ahead['lead'].iloc[0]:.3f}"
+    how = f' Set model = "{best}" under [forecast].' * (best != in_use)
+    return f"Use {'the default' if best == REFERENCE else best}: {why}.{how}"

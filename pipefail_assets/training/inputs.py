@@ -1,0 +1,90 @@
+"""The features that a recipe names, as a matrix."""
+
+import numpy as np
+import pandas as pd
+
+from pipefail_assets.errors import CannotFit, nearest
+from pipefail_assets.features import catalogue as named
+from pipefail_assets.features.catalogue import Feature
+from pipefail_assets.features.screening import screen
+from pipefail_assets.features.table import FeatureTable
+from pipefail_assets.models.encoding import CommonLabels
+from pipefail_assets.models.history import Floats
+from pipefail_assets.training.recipes import Recipe
+
+_OF_THE_PIPE = [f.name for f in (named.MATERIAL, named.DIAMETER, named.LENGTH, named.AGE)]
+_OF_REHABILITATION = [named.YEARS_SINCE_LINING.name, named.YEARS_SINCE_PROTECTION.name]
+_ONLY = {
+    "uk": _OF_THE_PIPE,
+    "etobicoke": [*_OF_THE_PIPE, named.BREAK_CATEGORY.name, "soil", *_OF_REHABILITATION],
+}
+_NOT_BARCELONAS = (
+    *(named.PAST_FAILURES, named.BREAK_CATEGORY, named.YEARS_SINCE_FAILURE),
+    *(named.DIAMETER_BY_ENVIRONMENT, named.INSULATION_BY_ENVIRONMENT, named.PURPOSE_BY_ENVIRONMENT),
+)
+
+
+class Inputs:
+    """Fitted on a training set. An unknown value passes for the usual one."""
+
+    def __init__(self, recipe: Recipe, table: FeatureTable, training: pd.DataFrame) -> None:
+        if not (training["failures_1"] > 0).any():
+            raise CannotFit("it has no failure to learn from")
+        self._recipe = recipe
+        self._labels: dict[Feature, CommonLabels] = {}
+        self._fills: dict[Feature, float] = {}
+        self.features: list[Feature] = []
+        for feature in _chosen(recipe, table, training):
+            values = table[feature]
+            if feature.is_label:
+                self._labels[feature] = CommonLabels(values.dropna())
+            else:
+                self._fills[feature] = _fill(feature, values)
+            if np.ptp(self._columns(feature, values), axis=0).sum() > 0:
+                self.features.append(feature)
+        if not self.features:
+            raise CannotFit("none of its inputs tells one pipe from another")
+
+    def names(self) -> pd.DataFrame:
+        """The `feature` and the `class` of each column."""
+        rows = [(f.name, label) for f in self.features for label in self._classes(f) or [""]]
+        return pd.DataFrame(rows, columns=["feature", "class"]).mask(lambda names: names == "")
+
+    def matrix(self, table: FeatureTable) -> Floats:
+        return np.hstack([self._columns(f, table[f]).astype(np.float32) for f in self.features])
+
+    def _classes(self, feature: Feature) -> list[str]:
+        """Those with an indicator. The commonest has none, and is what they are set against."""
+        has_indicators = feature.is_label and self._recipe.classes == "indicators"
+        return list(self._labels[feature].labels[1:]) if has_indicators else []
+
+    def _columns(self, feature: Feature, values: pd.Series) -> Floats:
+        if feature.is_label:
+            codes = np.where(values.isna(), 0, self._labels[feature].codes(values))[:, None]
+            count = len(self._classes(feature))
+            return (codes == np.arange(1, count + 1) if count else codes).astype(np.float32)
+        numbers = values.fillna(self._fills[feature]).to_numpy(float)[:, None]
+        is_logged = self._recipe.logged == "all" or feature.name in self._recipe.logged
+        return np.sign(numbers) * np.log1p(np.abs(numbers)) if is_logged else numbers
+
+
+def _fill(feature: Feature, values: pd.Series) -> float:
+    if feature.kept_as == "event" or not values.count():
+        return 0
+    return values.max() + 1 if feature == named.YEARS_SINCE_FAILURE else values.median()
+
+
+def _chosen(recipe: Recipe, table: FeatureTable, training: pd.DataFrame) -> list[Feature]:
+    known = {feature.name: feature for feature in table.features}
+    if isinstance(recipe.inputs, list):
+        for name in (name for name in recipe.inputs if name not in known):
+            raise CannotFit(f'the study has no feature "{name}", but has "{nearest(name, known)}"')
+        return [known[name] for name in dict.fromkeys(recipe.inputs)]
+    if recipe.inputs in _ONLY:
+        return [known[name] for name in _ONLY[recipe.inputs] if name in known]
+    if recipe.inputs == "significant":
+        tests = screen(table, training["failures_1"] > 0, training["weight"])
+        if not tests["is_significant"].any():
+            raise CannotFit("no factor is significant at p < 0.05")
+        return [known[name] for name in tests["feature"][tests["is_significant"]]]
+    return [f for f in table.features if recipe.inputs == "all" or f not in _NOT_BARCELONAS]
