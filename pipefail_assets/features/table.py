@@ -72,7 +72,8 @@ class FeatureTable:
         if feature in _OF_THE_ROW:
             return pd.Series(self._rows[feature.name].to_numpy(float))
         if feature == named.AGE:
-            return self._year - self[named.INSTALL_YEAR]
+            # An imputed install year may lie after an early snapshot.
+            return (self._year - self[named.INSTALL_YEAR]).clip(lower=1)
         if feature == named.FAILURE_HISTORY:
             return self._failure_history()
         return pd.Series(feature.otherwise, range(len(self._pipe)), float)

@@ -52,10 +52,11 @@ def test_relabelling_agrees_with_brute_force_ties_included(points, k):
 
 
 def test_the_smallest_k_that_passes_is_chosen_and_none_is_said():
-    random, recipe = np.random.default_rng(0), RECIPES["korea"].but(relabel=[0, 1, 2], over="none")
-    inputs = random.normal(size=(4000, 1))
-    # Failures thin out from the top, so relabelled rows lie below them, and form one range.
-    failed = random.random(4000) < np.where(inputs[:, 0] > 1.2, (inputs[:, 0] / 2.6) ** 3, 0)
+    random = np.random.default_rng(0)
+    recipe = RECIPES["korea"].but(relabel=[0, 1, 2], over="none", estimator="logistic")
+    # Most failures are of one kind, and most relabelled rows of the next.
+    inputs = np.repeat([0, 1, 5], [300, 400, 3300])[:, None]
+    failed = random.random(4000) < np.repeat([0.4, 0.02, 0], [300, 400, 3300])
     k, tried, remark = choose_k(recipe, rows_of(inputs, failed), 1)
     assert (k, tried["is_chosen"].tolist(), remark) == (1, [False, True], None)
     k, tried, remark = choose_k(recipe, rows_of(random.normal(size=(4000, 8)), failed), 1)

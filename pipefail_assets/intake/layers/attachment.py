@@ -30,7 +30,7 @@ def attach(
     """
     ids = sheet.text(source.columns.pipe_id).where(sheet.in_use)
     is_operation = isinstance(source, Operations)
-    shapes = pd.Series(None, ids.index, object)
+    shapes = pd.Series(np.full(len(ids), None), ids.index)
     has_lines = segments.have("line")
     if has_lines:
         shapes = read_shapes(sheet, source, segments.network)
