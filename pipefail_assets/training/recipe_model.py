@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pipefail_assets.errors import CannotFit
+from pipefail_assets.models.cohort import CohortRate
 from pipefail_assets.models.credibility import CredibilityTable
 from pipefail_assets.models.dispersion import fit_shape
 from pipefail_assets.models.forecast import HORIZONS, Forecast, Model, at_least_one
@@ -14,7 +15,7 @@ from pipefail_assets.models.level import Levels
 from pipefail_assets.training.calibration import Calibration
 from pipefail_assets.training.inputs import Inputs
 from pipefail_assets.training.learner import Candidate, Learner, Lesson
-from pipefail_assets.training.recipes import Recipe
+from pipefail_assets.training.recipes import OF_RATES, Recipe
 from pipefail_assets.training.rows import Rows, later_years
 from pipefail_assets.training.tuning import Search, choose_k, relabelled
 
@@ -93,7 +94,7 @@ class RecipeModel(Model):
             history.km[history.in_service],
         )
         # The scores share the failures out; recent years say how many there will be.
-        steady = history.km * history.network_rate
+        steady = history.km * CohortRate(history).per_km_year(history)
         a_year = Levels(history, steady).recent * steady[history.in_service].sum()
         columns: list[Floats] = []
         flagged = {}
@@ -101,7 +102,8 @@ class RecipeModel(Model):
             if fitted := self.by_horizon.get(horizon):
                 scores = fitted.learner.score(matrix)
                 yearly = a_year * fitted.calibration.shares(scores, km)
-                flagged[horizon] = fitted.calibration.flags(scores)
+                if fitted.candidate.estimator not in OF_RATES:
+                    flagged[horizon] = fitted.calibration.flags(scores)
             least = columns[-1] + _LEAST_YEAR * columns[0] if columns else 0
             columns.append(np.maximum(horizon * yearly, least))
         expected = np.column_stack(columns)
