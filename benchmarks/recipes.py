@@ -68,7 +68,7 @@ def large(folder: Path, count: int) -> None:
         (folder / "pipefail.toml").write_text(f'{settings}[forecast]\nmodel = "{name}"\n')
         measure(name, [*run, "risk_rankings"])
         with duckdb.connect(folder / "out" / "pipefail.duckdb", read_only=True) as db:
-            print("   ", *db.sql("select caveat from forecast_years").fetchone(), flush=True)
+            print("   ", *db.sql("select caveat from forecast_years").fetchall()[0], flush=True)
 
 
 if __name__ == "__main__":

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from pipefail_assets.report.reference import PAGES
@@ -22,6 +24,10 @@ def test_a_reference_page_is_current(name):
 
 
 def test_every_setting_is_in_the_manual():
-    pages = manual("settings.md", "sources.md", "units.md", "heating.md", "inbox.md")
+    pages = manual("settings.md", "sources.md", "units.md", "heating.md", "inbox.md", "recipes.md")
     keys = {key for section in SECTIONS for key in section.model_fields}
-    assert {key for key in keys if f"`{key}`" not in pages and f"{key}]" not in pages} == set()
+    assert {
+        key
+        for key in keys
+        if f"`{key}`" not in pages and not re.search(rf"\[{key}[].]|{key}]", pages)
+    } == set()

@@ -31,18 +31,15 @@ def importance(model: RecipeModel, history: History, training: pd.DataFrame) -> 
 
 
 def _left_out(model: RecipeModel, rows: Rows, features: pd.Series) -> pd.DataFrame:
-    """The squared error without each feature, over that with all of them."""
+    """The share of the R squared that is lost without each feature."""
 
-    def error(without: str | None) -> float:
+    def explained(without: str | None) -> float:
         fewer = replace(rows, inputs=rows.inputs[:, (features != without).to_numpy()])
-        return 1 - r_squared(
-            Lesson(fewer, model.threads).learn(model.by_horizon[1].candidate), fewer
-        )
+        return r_squared(Lesson(fewer, model.threads).learn(model.by_horizon[1].candidate), fewer)
 
-    ratios = np.array([error(name) for name in features.unique()]) / error(None)
-    return pd.DataFrame({"feature": features.unique(), "value": ratios}).assign(
-        measure="left_out", horizon=1
-    )
+    kept = np.array([explained(name) for name in features.unique()]) / (explained(None) or np.nan)
+    lost = pd.DataFrame({"feature": features.unique(), "value": 1 - kept})
+    return lost.assign(measure="left_out", horizon=1)
 
 
 def projection(model: RecipeModel, history: History) -> pd.DataFrame:

@@ -41,8 +41,8 @@ RECIPE_IMPORTANCE = Table(
     "recipe_importance",
     "What each recipe made of its inputs in that year. `coefficient` is per standard deviation, "
     "with a `p_value` in the linear regression. `shap` is the mean absolute SHAP value, with a "
-    "`shap_direction`. `gain` is a share of the trees' gain. `left_out` is the squared error "
-    "without the feature over that with it.",
+    "`shap_direction`. `gain` is a share of the trees' gain. `left_out` is the share of R "
+    "squared that is lost without the feature.",
     "forecast_year model horizon feature class measure value",
 )
 RECIPE_PROJECTIONS = Table(

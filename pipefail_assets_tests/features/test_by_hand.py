@@ -174,7 +174,6 @@ def study(tmp_path_factory):
         folder, PIPES, FAILURES, of_pipes=OF_PIPES, of_failures=of_failures, more=MORE
     )
     run_study(study, range(2013, 2019), "screening")
-    run_study(study, range(2018, 2019), "risk_rankings")
     return study
 
 

@@ -132,7 +132,7 @@ def test_importance_and_the_projection(town):
         for name, model in models.items()
     }
     assert found["barcelona"]["shap_direction"]["length_m"] == 1
-    assert found["etobicoke_regression"]["left_out"]["break_category"] > 1
+    assert found["etobicoke_regression"]["left_out"]["break_category"] > 0.05
 
     model = models["etobicoke_regression"]
     (row,) = projection(model, history).itertuples()
