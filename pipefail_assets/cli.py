@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
@@ -83,6 +84,9 @@ def _year_range(_: click.Context, __: click.Parameter, text: str | None) -> rang
     if not years:
         raise click.BadParameter("give a year, or a first and a last one, such as 2014-2023")
     return years
+
+
+_years = partial(click.option, "--years", metavar="FIRST-LAST", callback=_year_range)
 
 
 @contextmanager
@@ -195,12 +199,7 @@ def check(study: Path) -> None:
 
 @main.command()
 @_STUDY
-@click.option(
-    "--years",
-    metavar="FIRST-LAST",
-    callback=_year_range,
-    help="The forecast years.  [default: the headline year and the five before it]",
-)
+@_years(help="The forecast years.  [default: the headline year and the five before it]")
 @click.option("--up-to", metavar="ASSET", help="Stop after this asset, and publish what is built.")
 def run(study: Path, years: range | None, up_to: str | None) -> None:
     """Take in the inbox, rank the pipes, test the ranking, and publish."""
@@ -209,12 +208,7 @@ def run(study: Path, years: range | None, up_to: str | None) -> None:
 
 @main.command()
 @_STUDY
-@click.option(
-    "--years",
-    metavar="FIRST-LAST",
-    callback=_year_range,
-    help="The years to score.  [default: those of a run's backtest]",
-)
+@_years(help="The years to score.  [default: those of a run's backtest]")
 @click.option("--full", is_flag=True, help="Add the sweeps and the papers' full searches.")
 def compare(study: Path, years: range | None, full: bool) -> None:
     """Score every model and every paper's recipe on the same later years."""

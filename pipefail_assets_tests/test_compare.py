@@ -14,7 +14,7 @@ based_on = "uk"
 estimator = "logistic"
 most_rows = 3000
 [recipes.unfit]
-inputs = ["soil"]
+inputs = "pressure_m"
 """
 
 
@@ -23,8 +23,8 @@ def test_compare_prints_and_publishes_one_table_and_a_recipe_can_make_the_rankin
     settings.write_text(settings.read_text() + SETTINGS)
     said = pipefail("compare", town.folder, "--years", "2020-2022").stdout
     table = published(town, "from comparison").set_index("model")
-    assert "Each of 2020-2021 is forecast from earlier years" in said
-    assert 'unfit: Not fitted, as the study has no feature "soil"' in said
+    assert "2020-2021: forecast from earlier years" in said
+    assert 'unfit: Not fitted, as the study has no source for the feature "pressure_m"' in said
     assert "Use the default" in said
     assert f"{table['capture_10']['mine']:.3f}" in next(
         s for s in said.splitlines() if s.startswith("mine")
@@ -36,17 +36,26 @@ def test_compare_prints_and_publishes_one_table_and_a_recipe_can_make_the_rankin
     assert pd.read_csv(town.out / "comparison.csv")["model"].tolist() == table.index.tolist()
     assert (town.out / "comparison.png").read_bytes().startswith(b"\x89PNG")
 
-    settings.write_text(settings.read_text() + '[forecast]\nmodel = "mine"\npeers = ["leyp"]')
+    settings.write_text(
+        settings.read_text() + '[forecast]\nmodel = "mine"\npeers = ["leyp", "unfit"]'
+    )
     result = pipefail("run", town.folder, "--years", "2020-2021")
     assert not any("compared" in step for step in built(result))
     scores = published(town, "from backtest_summary where measure in ('capture_10', 'observed')")
-    scores = scores.pivot(index="model", columns="measure", values="value")
+    scores = scores.pivot(index="model", columns="measure", values="value").drop("unfit")
+    assert "The credibility table stood in for unfit in 2020-2021" in result.stdout
     assert scores["capture_10"].to_dict() == pytest.approx(
         table["capture_10"][scores.index].to_dict()
     )
     real = published(town, "from backtest_years")["failures_scored"].sum()
     assert (scores["observed"] == real).all()
     assert len(published(town, "from comparison")) == 5
+
+    # The year's labels change, while its training set and its models stay current.
+    log = town.path_of(town.settings.failures)
+    log.write_text(log.read_text() + "0,P0001500,2021-06-15,,\n")
+    again = pipefail("compare", town.folder, "--years", 2021).stdout
+    assert again.startswith("2021: forecast from earlier years")
 
 
 def test_a_default_run_builds_the_relabelled_training_set(town):

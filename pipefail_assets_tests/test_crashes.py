@@ -12,6 +12,7 @@ import pytest
 from pipefail_assets_tests.studies import PIPEFAIL, drop, pipefail, published, status
 
 BATCH = "pipe_id,failure_date\nP0001500,2021-06-15"
+QUICKLY = ["--years", "2022", "--up-to", "risk_rankings"]
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
 
 
@@ -22,7 +23,7 @@ def assert_whole(study):
 
 
 def assert_recovers(study):
-    assert pipefail("run", study.folder).exit_code == 0
+    assert pipefail("run", study.folder, *QUICKLY).exit_code == 0
     assert_whole(study)
     assert [batch["state"] for batch in status(study)["batches"]] == ["taken in"]
     assert len(published(study, "from failures where file_name like 'a.csv%'")) == 1
@@ -31,7 +32,7 @@ def assert_recovers(study):
 def test_killed_runs_need_no_repair(town):
     drop(town, "a.csv", BATCH)
     for step in ("Building failures", "with dbt", "Building models", "Publishing"):
-        with subprocess.Popen([*PIPEFAIL, "run", town.folder], **QUIET) as run:
+        with subprocess.Popen([*PIPEFAIL, "run", town.folder, *QUICKLY], **QUIET) as run:
             assert any(step in line for line in run.stderr)
             time.sleep(random.Random(step).random() / 10)
             run.kill()
@@ -56,7 +57,7 @@ def test_a_run_that_cannot_write_says_so_and_a_broken_cache_is_rebuilt(town):
 
 def test_two_runs_at_once_take_turns(town):
     drop(town, "a.csv", BATCH)
-    runs = [subprocess.Popen([*PIPEFAIL, "run", town.folder], **QUIET) for _ in range(2)]
+    runs = [subprocess.Popen([*PIPEFAIL, "run", town.folder, *QUICKLY], **QUIET) for _ in range(2)]
     told = [run.communicate()[1] for run in runs]
     assert [run.returncode for run in runs] == [0, 0]
     assert sum("Building failures" in text for text in told) == 1

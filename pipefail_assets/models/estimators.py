@@ -94,7 +94,7 @@ class SupportVectorMachine(Estimator):
 
 
 class Logistic(Estimator):
-    SPACE = {"C": Range(0.01, 0.0003, 1.0)}
+    SPACE = {"C": Range(0.5, 0.001, 10.0)}
 
     def _fit(self, inputs: Floats, target: Floats, weight: Floats) -> None:
         # saga takes a steady time on inputs that repeat each other, but diverges on heavy weights.

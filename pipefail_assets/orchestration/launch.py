@@ -1,6 +1,6 @@
 """Running a study's jobs in this process."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 
@@ -46,7 +46,7 @@ class _Jobs:
         return list(inbox_lines(self._study, before, unfinished))
 
     def forecast(
-        self, years: range, steps: Iterable[Step], job: str = FORECAST_JOB, told: str = SUMMARY
+        self, years: range, steps: Sequence[Step], job: str = FORECAST_JOB, told: str = SUMMARY
     ) -> str:
         tags = {
             "dagster/asset_partition_range_start": str(years[0]),
@@ -55,19 +55,28 @@ class _Jobs:
         result = self._execute(job, self._to_run(steps, years), tags)
         return str(result.asset_materializations_for_node(published.name)[0].metadata[told].value)
 
-    def _to_run(self, steps: Iterable[Step], years: Sequence[int]) -> list[dg.AssetKey]:
-        """A current step would skip itself, but Dagster is slow to record that."""
+    def _to_run(self, steps: Sequence[Step], years: Sequence[int]) -> list[dg.AssetKey]:
+        """A current step would skip itself, but Dagster is slow to record that. One that lies
+        between outdated steps stays, or Dagster would not know their order."""
         with open_warehouse(self._study) as warehouse:
             freshness = Freshness(self._study, warehouse)
-            return [
-                dg.AssetKey(step.name)
+            outdated = {
+                step
                 for step in steps
-                if step.group == "publishing"
-                or not all(
+                if step.group != "publishing"
+                and not all(
                     freshness.is_current(step, y)
                     for y in own_years(step, years, self._study, warehouse)
                 )
-            ]
+            }
+        needed = {earlier for step in outdated for earlier in step.upstream}
+        return [
+            dg.AssetKey(step.name)
+            for step in steps
+            if step in outdated
+            or step.group == "publishing"
+            or (step in needed and outdated & {*step.upstream})
+        ]
 
     def _execute(
         self, job: str, selection: list[dg.AssetKey], tags: dict[str, str]

@@ -6,6 +6,7 @@ import pandas as pd
 
 from pipefail_assets.evaluation.comparison import HEADLINE, REFERENCE
 from pipefail_assets.evaluation.pooling import FEWEST_FAILURES_TO_JUDGE
+from pipefail_assets.intake.findings import counted
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.period import span
 from pipefail_assets.warehouse.store import Warehouse
@@ -32,11 +33,15 @@ def comparison_lines(study: Study, warehouse: Warehouse) -> Iterator[str]:
         "where model = $model and measure = 'observed'",
         model=REFERENCE,
     )
+    end = warehouse.period().end
     yield (
-        f"Each of {span(range(first, last + 1))} is forecast from earlier years, and scored on "
-        f"{failures:,.0f} real failures in all. 5% and 10% are the shares caught in that much "
-        "length.\n"
+        f"{span(range(first, last + 1))}: forecast from earlier years, and scored on "
+        f"{counted(round(failures), 'real failure')}. 5% and 10% are the shares caught in that "
+        "much length."
     )
+    if last not in warehouse.period().whole_years:
+        yield f"The records end on {end}, and ROC and MCC are of whole years only."
+    yield ""
     yield from _aligned(table)
     yield ""
     for protocol, models in table.groupby("own_protocol", sort=False)["model"]:
@@ -51,11 +56,15 @@ def _aligned(table: pd.DataFrame) -> list[str]:
     def spelt(name: str, form: str) -> pd.Series:
         return table[name].map(f"{{:{form}}}".format, na_action="ignore").astype("str")
 
-    lead, low, high = (spelt(name, "+.3f") for name in ("lead", "low", "high"))
+    lead, low, high = (spelt(name, "+z.3f") for name in ("lead", "low", "high"))
     measure = table["own_measure"].astype("str").str.upper()
     table = table.assign(
         against=lead + " (" + low + " to " + high + ")",
-        own=measure + " " + spelt("own_value", ".2f") + " | " + spelt("fair_value", ".2f"),
+        own=measure
+        + " "
+        + spelt("own_value", ".2f")
+        + " | "
+        + spelt("fair_value", ".2f").fillna("none"),
     )
     columns = [["model", *table["model"]]]
     columns += [[title, *spelt(name, form).fillna("")] for name, (title, form) in _SHOWN.items()]

@@ -17,15 +17,13 @@ _NEAREST_TO_THE_HEADLINE_YEAR = """
             (from published.forecast_years where is_headline) as headline
     ) order by rank
 """
-OPTIONAL_FILES = (f"{UNIT_RANKINGS.name}.csv", f"{COMPARISON.name}.csv", *comparison_plots.FILES)
+_AS_CSV = (RISK_RANKINGS, UNIT_RANKINGS, COMPARISON)
+OPTIONAL_FILES = (*(f"{table.name}.csv" for table in _AS_CSV), *comparison_plots.FILES)
 
 
 def write_exports(warehouse: Warehouse, folder: Path) -> None:
-    for table in (RISK_RANKINGS, UNIT_RANKINGS, COMPARISON):
-        if (
-            table is RISK_RANKINGS
-            or warehouse.row(f"select count(*) from published.{table.name}")[0]
-        ):
+    for table in _AS_CSV:
+        if warehouse.row(f"select count(*) from published.{table.name}")[0]:
             _write_csv(warehouse, table, folder / f"{table.name}.csv")
     comparison_plots.write_comparison_plots(warehouse, folder)
 

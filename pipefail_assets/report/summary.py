@@ -63,6 +63,8 @@ def _backtest(warehouse: Warehouse, model: str) -> Iterator[str]:
         """,
         measure=_HEADLINE_MEASURE,
     )
+    for names, rows in scored.groupby("stand_ins"):
+        yield f"  The credibility table stood in for {names} in {span(rows['forecast_year'])}."
     verdicts = {
         "Clearly ahead of": peers["is_clear"] & (peers["lead"] > 0),
         "Too close to call against": ~peers["is_clear"],

@@ -1,5 +1,6 @@
 """A study: one folder with its settings, its results and the product's own state."""
 
+import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from pipefail_assets.study.settings import Settings
 from pipefail_assets.study.sources import Source
 
 SETTINGS_FILE = "pipefail.toml"
+_OF_PYDANTIC = r"\[|^constrained-"  # its names for the branches of a type
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,9 @@ def _read_settings(path: Path) -> Settings:
 
 def explained(errors: ValidationError) -> str:
     error = errors.errors()[0]
-    key = ".".join(part for part in error["loc"] if isinstance(part, str))
+    key = ".".join(
+        part for part in error["loc"] if isinstance(part, str) and not re.search(_OF_PYDANTIC, part)
+    )
     if error["type"] == "missing":
         return f"the setting {key} is missing."
     message = error["msg"].removeprefix("Value error, ")

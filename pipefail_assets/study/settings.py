@@ -8,7 +8,12 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from pipefail_assets.errors import nearest
-from pipefail_assets.features.catalogue import BURIAL_ENVIRONMENT, INSULATION_LEVEL, TAKEN_NAMES
+from pipefail_assets.features.catalogue import (
+    BURIAL_ENVIRONMENT,
+    BY_NAME,
+    INSULATION_LEVEL,
+    TAKEN_NAMES,
+)
 from pipefail_assets.models.catalogue import MODELS
 from pipefail_assets.study.layers import (
     FeatureName,
@@ -30,7 +35,7 @@ from pipefail_assets.study.sources import (
     known_time_zone,
     one_of,
 )
-from pipefail_assets.training.recipes import RECIPES, Recipe
+from pipefail_assets.training.recipes import RECIPES, SETS_OF_INPUTS, Recipe
 
 WATER, HEATING = "water", "heating"
 
@@ -176,11 +181,27 @@ class Settings(Section):
                 )
         return self
 
+    @model_validator(mode="after")
+    def _recipes_name_features(self) -> Self:
+        columns = [name + end for name in self.pipes.features for end in ("", " (column)")]
+        known = [*SETS_OF_INPUTS, *BY_NAME, *self.names_of_layers, *columns]
+        for own, recipe in self.recipes.items():
+            for name in (name for name in (*recipe.inputs, *recipe.logged) if name not in known):
+                raise ValueError(
+                    f'the recipe {own} names "{name}", which is no feature. Did you mean '
+                    f'"{nearest(name, known)}"?'
+                )
+        return self
+
     @property
     def compared(self) -> list[str]:
         """The default first."""
         every = [*MODELS, *RECIPES, *self.recipes]
-        return list(dict.fromkeys(["default", *(self.compare.models or every)]))
+        return list(
+            dict.fromkeys(
+                ["default", *(every if self.compare.models is None else self.compare.models)]
+            )
+        )
 
     def methods(self, names: Iterable[str]) -> dict[str, str | Recipe]:
         """A recipe for its name, and any other model's name as it is."""

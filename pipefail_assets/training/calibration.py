@@ -36,11 +36,11 @@ class Calibration:
         regression = fit_ridge_poisson(design, failures * weight, usual, _RIDGE)
         self._slopes = regression.coef_ if regression.coef_[0] > _LEAST_SLOPE else [_LEAST_SLOPE, 0]
 
-    def shares(self, scores: Floats, km: Floats) -> Floats:
+    def shares_per_km(self, scores: Floats, km: Floats) -> Floats:
         """Of a snapshot's failures."""
         carried = np.interp(_quantiles(scores), *self._scale)
-        expected = km * np.exp(np.column_stack([carried, _log_length(km)]) @ self._slopes)
-        return expected / expected.sum()
+        rates = np.exp(np.column_stack([carried, _log_length(km)]) @ self._slopes)
+        return rates / (rates @ km)
 
     def flags(self, scores: Floats) -> np.ndarray:
         """As large a share of a snapshot as reached the threshold in the folds."""

@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from pipefail_assets.errors import CannotFit, nearest
+from pipefail_assets.errors import CannotFit
 from pipefail_assets.features import catalogue as named
 from pipefail_assets.features.catalogue import Feature
 from pipefail_assets.features.screening import screen
 from pipefail_assets.features.table import FeatureTable
 from pipefail_assets.models.encoding import CommonLabels
 from pipefail_assets.models.history import Floats
-from pipefail_assets.training.recipes import Recipe
+from pipefail_assets.training.recipes import SETS_OF_INPUTS, Recipe
 
 _OF_THE_PIPE = [f.name for f in (named.MATERIAL, named.DIAMETER, named.LENGTH, named.AGE)]
 _OF_REHABILITATION = [named.YEARS_SINCE_LINING.name, named.YEARS_SINCE_PROTECTION.name]
@@ -64,7 +64,7 @@ class Inputs:
             count = len(self._classes(feature))
             return (codes == np.arange(1, count + 1) if count else codes).astype(np.float32)
         numbers = values.fillna(self._fills[feature]).to_numpy(float)[:, None]
-        is_logged = self._recipe.logged == "all" or feature.name in self._recipe.logged
+        is_logged = not {"all", feature.name}.isdisjoint(self._recipe.logged)
         return np.sign(numbers) * np.log1p(np.abs(numbers)) if is_logged else numbers
 
 
@@ -75,16 +75,19 @@ def _fill(feature: Feature, values: pd.Series) -> float:
 
 
 def _chosen(recipe: Recipe, table: FeatureTable, training: pd.DataFrame) -> list[Feature]:
-    known = {feature.name: feature for feature in table.features}
-    if isinstance(recipe.inputs, list):
-        for name in (name for name in recipe.inputs if name not in known):
-            raise CannotFit(f'the study has no feature "{name}", but has "{nearest(name, known)}"')
-        return [known[name] for name in dict.fromkeys(recipe.inputs)]
-    if recipe.inputs in _ONLY:
-        return [known[name] for name in _ONLY[recipe.inputs] if name in known]
-    if recipe.inputs == "significant":
-        tests = screen(table, training["failures_1"] > 0, training["weight"])
-        if not tests["is_significant"].any():
-            raise CannotFit("no factor is significant at p < 0.05")
-        return [known[name] for name in tests["feature"][tests["is_significant"]]]
-    return [f for f in table.features if recipe.inputs == "all" or f not in _NOT_BARCELONAS]
+    known, chosen = {feature.name: feature for feature in table.features}, []
+    for name in recipe.inputs:
+        if name in _ONLY:
+            chosen += [known[own] for own in _ONLY[name] if own in known]
+        elif name == "significant":
+            tests = screen(table, training["failures_1"] > 0, training["weight"])
+            if not tests["is_significant"].any():
+                raise CannotFit("no factor is significant at p < 0.05")
+            chosen += [known[own] for own in tests["feature"][tests["is_significant"]]]
+        elif name in SETS_OF_INPUTS:
+            chosen += [f for f in table.features if name == "all" or f not in _NOT_BARCELONAS]
+        elif name in known:
+            chosen.append(known[name])
+        else:
+            raise CannotFit(f'the study has no source for the feature "{name}"')
+    return list(dict.fromkeys(chosen))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.preprocessing import StandardScaler
 
+from pipefail_assets.errors import CannotFit
 from pipefail_assets.models.estimators import ESTIMATORS, Estimator, RateEstimator
 from pipefail_assets.models.history import Floats
 from pipefail_assets.training.recipes import OF_RATES, Sampling
@@ -72,12 +73,16 @@ class Lesson:
         rows, notes = self._rows, []
         estimator = ESTIMATORS[candidate.estimator](candidate.parameters, self._threads)
         if candidate.estimator in OF_RATES:
-            estimator.fit(self._inputs, rows.rates, rows.exposure)
+            inputs, target, weight = self._inputs, rows.rates, rows.exposure
         else:
             if candidate.sampling != self._sampling:
                 self._sampled = resample(self._inputs, rows.label, rows.weight, candidate.sampling)
                 self._sampling = candidate.sampling
             inputs, label, weight, note = self._sampled
-            estimator.fit(inputs, label.astype(float), weight)
+            target = label.astype(float)
             notes.append(note)
+        try:
+            estimator.fit(inputs, target, weight)
+        except ValueError as error:  # which XGBoost's and NumPy's own errors are
+            raise CannotFit(f'{candidate.estimator} says "{str(error).splitlines()[0]}"') from None
         return Learner(self._scaler, estimator, list(filter(None, [*notes, estimator.note])))

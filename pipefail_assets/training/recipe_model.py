@@ -64,11 +64,10 @@ class RecipeModel(Model):
                 break
         if (stood_for := round(rows.weight.sum())) > len(rows):
             notes.append(f"It learns from a sample: {len(rows):,} of {stood_for:,} pipe-years.")
-        first = self.by_horizon[1]
-        expected = first.calibration.shares(
-            first.learner.score(matrix), history.km[training["pipe"]]
-        )
-        self._shape = fit_shape(training, expected)
+        first, km = self.by_horizon[1], history.km[training["pipe"]]
+        if not np.ptp(scores := first.learner.score(matrix)):
+            raise CannotFit("its estimator gives every pipe the same score")
+        self._shape = fit_shape(training, km * first.calibration.shares_per_km(scores, km))
         return list(filter(None, notes))
 
     def _fit_horizon(self, rows: Rows, horizon: int) -> list[str]:
@@ -101,10 +100,10 @@ class RecipeModel(Model):
         for horizon in HORIZONS:
             if fitted := self.by_horizon.get(horizon):
                 scores = fitted.learner.score(matrix)
-                yearly = a_year * fitted.calibration.shares(scores, km)
+                yearly = a_year * fitted.calibration.shares_per_km(scores, km)
                 if fitted.candidate.estimator not in OF_RATES:
                     flagged[horizon] = fitted.calibration.flags(scores)
             least = columns[-1] + _LEAST_YEAR * columns[0] if columns else 0
             columns.append(np.maximum(horizon * yearly, least))
-        expected = np.column_stack(columns)
-        return Forecast(expected[:, 0] / km, expected, at_least_one(expected, self._shape), flagged)
+        expected = np.column_stack(columns) * km[:, None]
+        return Forecast(columns[0], expected, at_least_one(expected, self._shape), flagged)

@@ -7,9 +7,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 BALANCED: Literal["balanced"] = "balanced"
 OF_RATES = ("linear_regression", "neural_network")
+SETS_OF_INPUTS = ("all", "significant", "uk", "barcelona", "etobicoke")
 MOST_NEIGHBOURS = 10
 _MOST_CANDIDATES = 200
 _FULL_TRIALS = 5
+_INHERITED = ", even where it comes from based_on"
 
 Part = TypeVar("Part")
 OneOrMore = Annotated[
@@ -43,12 +45,14 @@ class Sampling(NamedTuple):
 class Recipe(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    inputs: Literal["all", "significant", "uk", "barcelona", "etobicoke"] | list[str] = "all"
-    logged: Literal["all"] | list[str] = []
+    inputs: OneOrMore[str] = ["all"]
+    logged: OneOrMore[str] = []
     classes: Literal["indicators", "codes"] = "indicators"
     relabel: OneOrMore[Annotated[int, Field(ge=0, le=MOST_NEIGHBOURS)]] = [0]
     under: OneOrMore[Under] = ["none"]
-    majority_ratio: OneOrMore[Ratio] = [BALANCED]
+    majority_ratio: OneOrMore[Annotated[float, Field(gt=0, le=1)] | Literal["balanced"]] = [
+        BALANCED
+    ]
     over: OneOrMore[Over] = ["none"]
     minority_ratio: OneOrMore[Ratio] = [BALANCED]
     class_weight: OneOrMore[Ratio] = [1]
@@ -66,9 +70,11 @@ class Recipe(BaseModel):
     def _parts_go_together(self) -> Self:
         of_rates = [name in OF_RATES for name in self.estimator]
         if any(of_rates) and (self.samplings != [Sampling()] or any(self.relabel)):
-            raise ValueError("a regression of rates takes no sampling, class weight or relabelling")
+            raise ValueError(
+                f"a regression of rates takes no sampling, class weight or relabelling{_INHERITED}"
+            )
         if self.judged_by == "r2" and not all(of_rates):
-            raise ValueError('judged_by = "r2" is for regressions of rates')
+            raise ValueError(f'judged_by = "r2" is for regressions of rates{_INHERITED}')
         for ratio, sampler in (("majority_ratio", "under"), ("minority_ratio", "over")):
             if ratio in self.model_fields_set and sampler not in self.model_fields_set:
                 raise ValueError(f"{ratio} needs {sampler}, the way to sample")
@@ -95,7 +101,7 @@ class Recipe(BaseModel):
 
 
 _UK = Recipe(
-    inputs="uk",
+    inputs=["uk"],
     under=["random"],
     majority_ratio=[0.02, 0.1, 0.3],
     over=["smote"],
@@ -104,11 +110,11 @@ _UK = Recipe(
     estimator=["random_forest"],
 )
 _BARCELONA = Recipe(
-    inputs="barcelona", over=["smote"], trials=5, folds=5, judged_by="mcc", horizons=4
+    inputs=["barcelona"], over=["smote"], trials=5, folds=5, judged_by="mcc", horizons=4
 )
 _KOREA = Recipe(
-    inputs="significant",
-    logged="all",
+    inputs=["significant"],
+    logged=["all"],
     classes="codes",
     relabel=list(range(MOST_NEIGHBOURS + 1)),
     over=["smote"],
@@ -118,7 +124,7 @@ _KOREA = Recipe(
     most_overfit=0.1,
 )
 _ETOBICOKE = Recipe(
-    inputs="etobicoke",
+    inputs=["etobicoke"],
     logged=["length_m"],
     estimator=["neural_network"],
     hidden_nodes=[2, 3, 6],

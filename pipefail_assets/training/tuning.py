@@ -175,6 +175,7 @@ def choose_k(recipe: Recipe, rows: Rows, threads: int) -> tuple[int, pd.DataFram
     if table["is_chosen"].any():
         return k, table, None
     k = min(options, key=lambda option: abs(option - PAPERS_K))
+    table["is_chosen"] = np.equal(options[: len(table)], k)
     return (
         k,
         table,

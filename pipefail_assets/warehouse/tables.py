@@ -197,7 +197,7 @@ BACKTEST_RESAMPLES = Table(
 BACKTEST_YEARS = Table(
     "backtest_years",
     "One row per scored year: how much of it could be scored.",
-    "forecast_year watched_share failures_logged failures_scored scored_share",
+    "forecast_year watched_share failures_logged failures_scored scored_share stand_ins",
 )
 BACKTEST_PROBABILITIES = Table(
     "backtest_probabilities",

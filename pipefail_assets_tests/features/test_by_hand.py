@@ -8,14 +8,20 @@
 D stops 0.3 m short of A, as a T. F lies apart, and G has no line.
 """
 
+import shutil
+
 import geopandas
 import numpy as np
 import pytest
 import shapely
 
 from pipefail_assets.features.catalogue import GROUPS
+from pipefail_assets.orchestration.assets.forecast import training_sets
 from pipefail_assets.orchestration.launch import run_study
-from pipefail_assets_tests.studies import features_of, published, written_study
+from pipefail_assets.orchestration.resource import open_warehouse
+from pipefail_assets.orchestration.steps import Freshness
+from pipefail_assets.study.folder import Study
+from pipefail_assets_tests.studies import built, features_of, pipefail, published, written_study
 
 PIPES = """
     pipe_id,material,diameter_mm,length_m,install_date,out,zone,use,joint,lining,lined,cp,z,range,rises,wkt
@@ -265,3 +271,24 @@ def test_rows_that_find_no_pipe_are_accounted_for(study):
         ["hydrants.csv", "names a pipe that is not listed"],
         ["valves.csv", "no pipe within reach"],
     ]
+
+
+def test_a_change_rebuilds_only_what_can_see_it(study, tmp_path):
+    study = Study.open(shutil.copytree(study.folder, tmp_path / "copy"))
+
+    def after(file, row):
+        with (study.folder / file).open("a") as table:
+            table.write(f"\n{row}")
+        steps = built(pipefail("check", study.folder))
+        with open_warehouse(study) as warehouse:
+            return steps, Freshness(study, warehouse).current_years(
+                training_sets, range(2013, 2019)
+            )
+
+    (study.folder / "soil.gpkg").unlink()  # the record has a copy
+    assert after("failures.csv", "B,2017-05-01,") == (
+        {"failures", "unit_failures"},
+        [*range(2013, 2018)],
+    )
+    assert after("wires.csv", "B,2015-06-01,7") == ({"dated_records"}, [2013, 2014, 2015])
+    assert after("boreholes.csv", "50,1,9") == ({"overlays"}, [])

@@ -17,19 +17,23 @@ from pipefail_assets_tests.studies import built, drop, pipefail, published, stat
 RANKINGS = "from risk_rankings order by forecast_year, rank"
 
 
+def ranked(study):
+    return pipefail("run", study.folder, "--up-to", "risk_rankings")
+
+
 def years_of(result, asset="models"):
     return sorted(int(step[-4:]) for step in built(result) if step.startswith(f"{asset} for"))
 
 
 def test_a_batch_rebuilds_the_years_that_can_see_it_and_the_record_alone_rebuilds_all(town):
     late = drop(town, "late.csv", "pipe_id,failure_date\nP0001500,2019-06-15")
-    assert years_of(pipefail("run", town.folder)) == [2020, 2021, 2022]
+    assert years_of(ranked(town)) == [2020, 2021, 2022]
     shutil.copy(late, town.inbox / "again.csv")
-    assert built(pipefail("run", town.folder)) == set()
+    assert built(ranked(town)) == set()
     drop(town, "works.csv", "pipe_id,renewal_date,material\nP0001500,2021-05-05,PE")
-    assert years_of(pipefail("run", town.folder)) == [2022]
+    assert years_of(ranked(town)) == [2022]
     drop(town, "mains.csv", pd.read_csv(town.path_of(town.settings.pipes))[20:])
-    assert years_of(pipefail("run", town.folder)) == [2022]
+    assert years_of(ranked(town)) == [2022]
 
     rankings = published(town, RANKINGS)
     renewed = rankings.query("pipe_id == 'P0001500'")
@@ -38,7 +42,7 @@ def test_a_batch_rebuilds_the_years_that_can_see_it_and_the_record_alone_rebuild
         shutil.rmtree(folder)
     for file in town.folder.glob("*.csv"):
         file.unlink()
-    assert "the copy in the study's record was used" in pipefail("run", town.folder).stdout
+    assert "the copy in the study's record was used" in ranked(town).stdout
     pd.testing.assert_frame_equal(published(town, RANKINGS), rankings, check_exact=True)
 
 

@@ -60,7 +60,7 @@ def test_the_smallest_k_that_passes_is_chosen_and_none_is_said():
     k, tried, remark = choose_k(recipe, rows_of(inputs, failed), 1)
     assert (k, tried["is_chosen"].tolist(), remark) == (1, [False, True], None)
     k, tried, remark = choose_k(recipe, rows_of(random.normal(size=(4000, 8)), failed), 1)
-    assert (k, len(tried)) == (2, 3)
+    assert (k, tried["is_chosen"].tolist()) == (2, [False, False, True])
     assert remark.startswith("No K has")
 
 
@@ -162,6 +162,8 @@ def test_the_sweeps_pass_through_balance(town):
 FAULTS = {
     'Did you mean "barcelona"': '[forecast]\nmodel = "barcalona"',
     'Did you mean "estimator"': '[recipes.mine]\nestimater = "svm"',
+    'Did you mean "age_years"': '[recipes.mine]\ninputs = ["uk", "age"]',
+    "in recipes.mine.majority_ratio: ": '[recipes.mine]\nunder = "random"\nmajority_ratio = 5',
     "is built in": '[recipes.uk]\nestimator = "svm"',
     "takes no sampling": '[recipes.mine]\nbased_on = "uk"\nestimator = "linear_regression"',
     "majority_ratio needs under": "[recipes.mine]\nmajority_ratio = 0.1",

@@ -59,11 +59,12 @@ def backtest_scores(study: Study, warehouse: Warehouse, year: int) -> Built:
         pd.concat(getattr(result, part).assign(model=name) for name, result in results.items())
         for part in ("scores", "probabilities", "curve")
     )
+    stand_ins = ", ".join(name for name, peer in peers.items() if peer.unfitted_because) or None
     rows = {
         tables.BACKTEST_SCORES: scores,
         tables.BACKTEST_RESAMPLES: scores,
         tables.BACKTEST_PROBABILITIES: probabilities,
         tables.CAPTURE_CURVES: curves,
-        tables.BACKTEST_YEARS: pd.DataFrame([outcome.coverage()]),
+        tables.BACKTEST_YEARS: pd.DataFrame([outcome.coverage()]).assign(stand_ins=stand_ins),
     }
     return Built(rows, {**outcome.coverage(), **backtest_facts(scores, curves)})

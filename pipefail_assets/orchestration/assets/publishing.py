@@ -24,7 +24,7 @@ from pipefail_assets.warehouse.publication import Contents, restore_rankings, st
 from pipefail_assets.warehouse.staging import staging
 from pipefail_assets.warehouse.store import Warehouse
 
-_FILES = "published files"
+_FILES, _COMPARED = "published files", "compared"
 
 published = Step(
     "published",
@@ -41,6 +41,7 @@ def publish(context: dg.AssetExecutionContext, study: Study) -> dict[str, Result
         freshness, record = Freshness(study, warehouse), Record(study)
         years = years_to_build(context, published, warehouse, freshness)
         require_passed(verdict_on(study, warehouse, freshness))
+        _note_a_comparison(context, record, [y for y in years if y <= warehouse.period().end.year])
         earlier, current = record.published_years(), current_rankings(warehouse, freshness)
         kept = restore_rankings(study, warehouse, sorted({*earlier} - {*current}))
         contents = _contents(study, warehouse, freshness, current, kept)
@@ -72,18 +73,10 @@ def _contents(
 ) -> Contents:
     rankings = sorted([*current, *kept])
 
-    def built(step: Step) -> list[int]:
-        return freshness.current_years(step, warehouse.period().forecast_years)
-
     def newest(step: Step) -> int | None:
-        return nearest_to_headline(study, warehouse, built(step))
+        built = freshness.current_years(step, warehouse.period().forecast_years)
+        return nearest_to_headline(study, warehouse, built)
 
-    scorable = range(warehouse.period().end.year + 1)
-    comparisons = [
-        Compared(scores.name, years, papers.name, newest(papers))
-        for _, scores, papers in (FULL, QUICK)
-        if (years := [year for year in built(scores) if year in scorable])
-    ]
     return Contents(
         rankings=rankings,
         current_rankings=current,
@@ -91,8 +84,28 @@ def _contents(
         headline_year=nearest_to_headline(study, warehouse, rankings),
         screened_year=newest(screening),
         relabelled_year=newest(relabelled_training_sets),
-        compared=max(comparisons, key=lambda compared: len(compared.years), default=None),
+        compared=_last_comparison(study, freshness),
     )
+
+
+def _note_a_comparison(context: dg.AssetExecutionContext, record: Record, years: list[int]) -> None:
+    for job, scores, _ in (QUICK, FULL):
+        if context.job_name == job or dg.AssetKey(scores.name) in (
+            context.run.asset_selection or ()
+        ):
+            record.set_fact(_COMPARED, {"job": job, "years": years})
+
+
+def _last_comparison(study: Study, freshness: Freshness) -> Compared | None:
+    """The one that was last asked for, while all of it is current."""
+    asked = Record(study).fact(_COMPARED)
+    if not (asked and (years := asked["years"])):
+        return None
+    _, scores, papers = FULL if asked["job"] == FULL.job else QUICK
+    if freshness.current_years(scores, years) != years:
+        return None
+    described = freshness.current_years(papers, range(years[0], years[-1] + 2))
+    return Compared(scores.name, years, papers.name, max(described, default=None))
 
 
 def _for_the_status(warehouse: Warehouse, contents: Contents) -> dict[str, object]:
