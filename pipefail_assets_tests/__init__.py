@@ -1,0 +1,5 @@
+import os
+
+# Threads that spin while they wait would starve the other test process.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -8,6 +8,7 @@ import pytest
 
 from pipefail_assets.orchestration.home import dagster_home
 from pipefail_assets.study.folder import Study
+from pipefail_assets_tests.shortcuts import keeping_dagsters_history
 from pipefail_assets_tests.studies import TOWN, pipefail, simulated_study, written_study
 
 
@@ -27,6 +28,7 @@ def faulty_failures(failures):
 
 
 @pytest.fixture(scope="module")
+@keeping_dagsters_history()
 def checked(tmp_path_factory):
     folder = tmp_path_factory.mktemp("checked")
     study = simulated_study(

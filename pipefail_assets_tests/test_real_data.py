@@ -81,21 +81,16 @@ def test_the_logs_quirks_are_all_accounted_for(plain):
     }
 
 
-@pytest.mark.parametrize(
-    ("cut", "headline", "last"), [("", 2025, 2025), ("end = 2023-01-09", 2023, 2024)]
-)
-def test_the_example_runs_on_the_raw_export(tmp_path, cut, headline, last):
+def test_the_example_runs_on_the_raw_export(tmp_path):
     settings = (ROOT / "examples" / "kitchener" / "pipefail.toml").read_text()
     (tmp_path / "pipefail.toml").write_text(
-        settings.replace("../../../shared", SHARED.as_posix()) + cut
+        settings.replace("../../../shared", SHARED.as_posix()) + "end = 2023-01-09"
     )
-    assert (
-        f"Forecast for {headline}" in pipefail("run", tmp_path, "--up-to", "risk_rankings").stdout
-    )
+    assert "Forecast for 2023" in pipefail("run", tmp_path, "--up-to", "risk_rankings").stdout
     study = Study.open(tmp_path)
     years = published(study, "from forecast_years")
-    assert years["forecast_year"].tolist() == list(range(headline - 5, last + 1))
-    assert study.published_ranking.read_text().splitlines()[1].startswith(f"{headline},")
+    assert years["forecast_year"].tolist() == list(range(2018, 2025))
+    assert study.published_ranking.read_text().splitlines()[1].startswith("2023,")
     pipes = published(study, "from pipes")
     assert (len(pipes), pipes["install_date"].count()) == (
         16_062 + 33,

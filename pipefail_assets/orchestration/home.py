@@ -45,6 +45,10 @@ def dagster_home(study: Study) -> Path:
     return home
 
 
+def open_instance(study: Study) -> dg.DagsterInstance:
+    return dg.DagsterInstance.from_config(str(dagster_home(study)))
+
+
 def close_killed_runs(instance: dg.DagsterInstance) -> None:
     """With the study's lock held, no run that was started under it can still be alive."""
     unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED]

@@ -10,7 +10,7 @@ from pipefail_assets.errors import Held, StudyError, nearest
 from pipefail_assets.intake.inbox import take_in
 from pipefail_assets.orchestration.assets.comparison import FULL, QUICK
 from pipefail_assets.orchestration.assets.publishing import published
-from pipefail_assets.orchestration.home import OWN_RUN, close_killed_runs, dagster_home
+from pipefail_assets.orchestration.home import OWN_RUN, close_killed_runs, open_instance
 from pipefail_assets.orchestration.issuing import issue_if_due, set_due
 from pipefail_assets.orchestration.jobs import (
     FORECAST_JOB,
@@ -93,7 +93,7 @@ class _Jobs:
 def _holding(study: Study) -> Iterator[_Jobs]:
     with (
         run_lock(study, progress.info),
-        dg.DagsterInstance.from_config(str(dagster_home(study))) as instance,
+        open_instance(study) as instance,
     ):
         # A run does this too, but Dagster would wrap its messages in a traceback.
         prepare(study)

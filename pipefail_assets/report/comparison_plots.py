@@ -101,4 +101,4 @@ def _heat_maps(figure: "Figure", cells: pd.DataFrame) -> None:
                 range(values.shape[1]), [f"{ratio:.2g}" for ratio in values.columns], size=8
             )
             axes.set_yticks(range(len(values)), [f"{ratio:.2g}" for ratio in values.index], size=8)
-            axes.set(title=f"{model}: {title}", xlabel="Minority ratio", ylabel="Majority ratio")
+            axes.set(title=f"{model}\n{title}", xlabel="Minority ratio", ylabel="Majority ratio")

@@ -7,6 +7,7 @@ import pytest
 from pipefail_assets.errors import Held
 from pipefail_assets.orchestration.code_location import build_definitions
 from pipefail_assets.orchestration.home import dagster_home
+from pipefail_assets_tests.shortcuts import keeping_dagsters_history
 from pipefail_assets_tests.studies import drop, pipefail, published, status
 
 RANKINGS = "from risk_rankings order by forecast_year, rank"
@@ -23,6 +24,7 @@ def in_feet(study):
     return lambda: inventory.write_bytes(original)
 
 
+@keeping_dagsters_history()
 def test_no_route_publishes_a_held_forecast(town):
     before, rankings, mend = contents(town), published(town, RANKINGS), in_feet(town)
     result = pipefail("run", town.folder, "--years", "2016-2017", "--up-to", "risk_rankings")
