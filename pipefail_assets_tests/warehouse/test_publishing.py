@@ -55,7 +55,7 @@ def test_years_that_the_records_no_longer_allow_are_withdrawn_by_name(town):
     summary = run_study(Study.open(town.folder), up_to="failures")
     assert "No longer published, as the records do not allow it: 2017-2022." in summary
     assert published(town, RANKINGS).empty
-    assert pd.read_csv(town.published_ranking).empty
+    assert not town.published_ranking.exists()
 
 
 def test_a_reader_of_the_published_database_blocks_nothing(town):
