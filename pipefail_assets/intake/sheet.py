@@ -121,9 +121,9 @@ class Sheet:
         self._cells[header] = self._cells[header].mask(rows)
 
     def numbers_or_labels(self, header: str, judged_by: pd.Series | None = None) -> pd.Series:
-        """Numbers if most of these rows have one. A row with anything else is then set aside."""
+        """Numbers if half of these rows have one. A row with anything else is then set aside."""
         text = self.text(header)
-        if _share_of_numbers(text[self.in_use if judged_by is None else judged_by]) <= 0.5:
+        if _share_of_numbers(text[self.in_use if judged_by is None else judged_by]) < 0.5:
             return plain_label(text)
         numbers = self.numbers({header: None})[header]
         self.set_aside(numbers.isna() & text.notna(), f"{header} is no number")
