@@ -18,7 +18,7 @@ from pipefail_assets.orchestration.home import dagster_home
 from pipefail_assets.simulation.network import Scenario, simulate
 from pipefail_assets.study.folder import Study
 
-DAGSTER = [sys.executable, "-m", "dagster", "asset", "materialize", "--select", "*"]
+DAGSTER = [sys.executable, "-m", "dagster", "asset", "materialize", "--select", "*published"]
 
 
 def plain_files(source: str, scratch: Path) -> Path:
