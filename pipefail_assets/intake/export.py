@@ -8,7 +8,7 @@ import pandas as pd
 import pyproj
 import shapely
 
-from pipefail_assets.errors import Implausible, StudyError
+from pipefail_assets.errors import Implausible
 from pipefail_assets.intake.pipe_fields import read_pipe_fields
 from pipefail_assets.intake.places import IMPOSSIBLE_PLACE, in_metres, straight_only, usable
 from pipefail_assets.intake.sheet import Sheet
@@ -54,8 +54,7 @@ def clean_export(
     is_abandoned = sheet.in_use & fields.abandoned_by.notna() & pipes["retired_date"].isna()
     for reason in fields.abandoned_by[is_abandoned].unique():
         sheet.set_aside(is_abandoned & (fields.abandoned_by == reason), reason)
-    if not sheet.in_use.any():
-        raise StudyError(f"{sheet.name} has no usable pipe ({sheet.reasons()}).")
+    sheet.require_a_usable("pipe")
     abandoned, pipes = pipes[is_abandoned], _with_parts_joined(pipes[sheet.in_use], sheet)
 
     measured_m = pd.Series(shapely.length(pipes["line"].to_numpy()), pipes.index)

@@ -11,7 +11,7 @@ from pipefail_assets.intake.log_places import Network, onto_network
 from pipefail_assets.intake.materials import read_materials
 from pipefail_assets.intake.places import IMPOSSIBLE_PLACE, places_in_file, stated_crs, usable
 from pipefail_assets.intake.purposes import read_purposes
-from pipefail_assets.intake.sheet import Sheet
+from pipefail_assets.intake.sheet import Days, Sheet
 from pipefail_assets.intake.spelling import own_ids, plain_label
 from pipefail_assets.network.coordinates import Places
 from pipefail_assets.study.folder import Study
@@ -57,11 +57,17 @@ def read_log_file(study: Study, batch: Batch | None, network: Network) -> LogFil
     return LogFile(name, rows, end, bool(batch and batch.is_full), misplaced)
 
 
+def days_of_events(sheet: Sheet, header: str) -> Days:
+    """A row without a readable one is set aside."""
+    days = sheet.dates([header], of_pipes=False)[header]
+    sheet.set_aside(sheet.text(header).isna(), NO_DATE)
+    sheet.set_aside(days.first.isna(), UNREADABLE_DATE)
+    return days
+
+
 def _read_fields(sheet: Sheet, source: FailureSource, study: Study) -> tuple[pd.DataFrame, Places]:
     columns = source.columns
-    days = sheet.dates([columns.failure_date], of_pipes=False)[columns.failure_date]
-    sheet.set_aside(sheet.text(columns.failure_date).isna(), NO_DATE)
-    sheet.set_aside(days.first.isna(), UNREADABLE_DATE)
+    days = days_of_events(sheet, columns.failure_date)
     sizes = {columns.diameter: source.diameter_unit} if columns.diameter else {}
     numbers = sheet.numbers({**dict.fromkeys([*columns.x, *columns.y]), **sizes})
     codes = plain_label(sheet.text(columns.material))

@@ -91,6 +91,10 @@ class Sheet:
     def reasons(self) -> str:
         return counted_reasons(self._reasons)
 
+    def require_a_usable(self, thing: str) -> None:
+        if not self.in_use.any():
+            raise StudyError(f"{self.name} has no usable {thing} ({self.reasons()}).")
+
     def account(self, role: str, id_header: str | None, label: object = None) -> pd.DataFrame:
         """A row for each row of the file: used, or set aside and why.
 

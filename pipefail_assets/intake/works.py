@@ -88,8 +88,7 @@ def _read_list(study: Study, batch: Batch) -> pd.DataFrame:
     sheet.set_aside(rows["day"].isna(), NO_DATE)
     sheet.set_aside(rows["first_day"] > pd.Timestamp.today(), FUTURE)
     sheet.set_aside(rows["work"].isna(), "neither renewed nor abandoned")
-    if not sheet.in_use.any():
-        raise StudyError(f"{sheet.name} has no usable work ({sheet.reasons()}).")
+    sheet.require_a_usable("work")
     return rows.join(sheet.account("works", columns.pipe_id, batch.label))
 
 

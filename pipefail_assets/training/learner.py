@@ -1,4 +1,4 @@
-"""One way to learn: relabel, scale, resample, and fit an estimator."""
+"""One way to learn: scale, resample, and fit an estimator."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

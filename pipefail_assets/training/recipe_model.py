@@ -50,7 +50,7 @@ class RecipeModel(Model):
         self.inputs = Inputs(recipe, table, training)
         self.features_used, matrix = self.inputs.features, self.inputs.matrix(table)
         rows = Rows.of(history, training, matrix, 1).thinned(recipe.most_rows)
-        later_years(rows, 1, recipe.folds)
+        later_years(rows, 1, recipe.folds)  # too short a past is refused before K is searched for
         self.k, tried, remark = choose_k(recipe, rows, self.threads)
         self.trials, notes = tried.assign(horizon=1), [remark]
         for horizon in range(1, recipe.horizons + 1):

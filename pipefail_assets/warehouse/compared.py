@@ -38,14 +38,11 @@ def publish_comparison(warehouse: Warehouse, compared: Compared) -> None:
     last = [compared.last_year] if compared.last_year else []
     found = {table: rows(table, compared.papers_asset, last) for table in tables.OF_THE_LAST_YEAR}
     summary, leads = pooled(scores)
+    fitted = fits["model"][fits["unfitted_because"].isna()]
     found |= {
         tables.COMPARISON: one_table(fits, summary, leads, found[tables.OWN_PROTOCOL_SCORES]),
-        tables.COMPARISON_SCORES: summary[
-            summary["model"].isin(fits["model"][fits["unfitted_because"].isna()])
-        ],
-        tables.COMPARISON_LEADS: leads[
-            leads["peer"].isin(fits["model"][fits["unfitted_because"].isna()])
-        ],
+        tables.COMPARISON_SCORES: summary[summary["model"].isin(fitted)],
+        tables.COMPARISON_LEADS: leads[leads["peer"].isin(fitted)],
         tables.RECIPE_TRIALS: trials,
     }
     for table, published in found.items():

@@ -67,8 +67,7 @@ def attached(sheet: Sheet, account: pd.DataFrame, thing: str) -> Reading:
 
 
 def _refuse(sheet: Sheet, has_lines: bool) -> None:
-    if not sheet.in_use.any():
-        raise StudyError(f"{sheet.name} has no usable row ({sheet.reasons()}).")
+    sheet.require_a_usable("row")
     by_place = ", or x and y," if has_lines else ", as the pipes have no lines to place it on,"
     raise StudyError(f"{sheet.name} needs a pipe_id{by_place} among its columns in pipefail.toml.")
 

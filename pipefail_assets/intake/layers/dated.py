@@ -10,7 +10,7 @@ from pipefail_assets.features.timelines import Timeline, tallies
 from pipefail_assets.intake.findings import counted
 from pipefail_assets.intake.layers.attachment import attach, attached
 from pipefail_assets.intake.layers.segments import Reading, Segments
-from pipefail_assets.intake.log_file import FUTURE, NO_DATE, UNREADABLE_DATE
+from pipefail_assets.intake.log_file import FUTURE, days_of_events
 from pipefail_assets.intake.sheet import Sheet, holds
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.layers import Operations, Readings
@@ -53,11 +53,8 @@ def _treated(study: Study, column: str, feature: catalogue.Feature, segments: Se
 
 
 def _dated_sheet(study: Study, source: Operations | Readings) -> tuple[Sheet, pd.Series]:
-    header = source.columns.date
     sheet = Sheet.read(study.path_of(source), source, source.columns.headers())
-    days = sheet.dates([header], of_pipes=False)[header].first
-    sheet.set_aside(sheet.text(header).isna(), NO_DATE)
-    sheet.set_aside(days.isna(), UNREADABLE_DATE)
+    days = days_of_events(sheet, source.columns.date).first
     sheet.set_aside(days > pd.Timestamp.today(), FUTURE)
     return sheet, days
 

@@ -56,8 +56,7 @@ def _read(study: Study, source: Overlay, segments: Segments) -> _Layer:
         values = plain_label(sheet.text(source.column))
         values = values if is_label else sheet.numbers_or_labels(source.column)
         sheet.set_aside(values.isna(), f"no {source.column}")
-    if not sheet.in_use.any():
-        raise StudyError(f"{sheet.name} has no usable row ({sheet.reasons()}).")
+    sheet.require_a_usable("row")
     shapes = read_shapes(sheet, source, segments.network)
     if shapes.isna().all():
         raise StudyError(

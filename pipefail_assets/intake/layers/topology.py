@@ -32,14 +32,12 @@ def read_topology(study: Study, segments: Segments) -> Iterator[Reading]:
 
 
 def _connected(study: Study, segments: Segments) -> Reading:
-    lives, joints = (
-        segments.lives,
-        segments.warehouse.frame(
-            """
+    lives = segments.lives
+    joints = segments.warehouse.frame(
+        """
         select segment_key as pipe, hash(node) as node
         from segment_parts, unnest([from_node, to_node]) as ends(node) where node is not null
         """
-        ),
     )
     pairs = []
     for rows in lives.groupby("inventory").indices.values():
