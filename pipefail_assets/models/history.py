@@ -86,5 +86,27 @@ class History:
         return np.where(np.isnan(known), assumed, known)
 
     @cached_property
+    def watch(self) -> tuple[Floats, Floats]:
+        """When the watch on each pipe began and ended. A part year at either end of the records
+        counts by its share of failures."""
+        start = self.watched.index[0] + 1 - self.watched.iloc[0]
+        first = np.fmax(np.maximum(start, self.laid), self.pipes["formed"].to_numpy())
+        last = np.fmin(start + self.watched.sum(), self.pipes["retired"].to_numpy())
+        return first, np.maximum(first, last)
+
+    def first_failures(self, since: float = 0) -> Floats:
+        """The time of each pipe's first failure from then on, or infinity."""
+        later, times = self.failures[self.failures["time"] >= since], np.full(len(self.km), np.inf)
+        np.minimum.at(times, later["pipe"].to_numpy(), later["time"].to_numpy())
+        return times
+
+    @cached_property
+    def first_spells(self) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+        """The ages at which the watch on each pipe began and ended, if a failure ends it, and
+        whether one did."""
+        (first, last), failed = self.watch, self.first_failures()
+        return first - self.laid, np.clip(failed, first, last) - self.laid, np.isfinite(failed)
+
+    @cached_property
     def log_diameter(self) -> Floats:
         return np.log(self.filled("diameter_mm", 150) / 150)

@@ -5,6 +5,7 @@ With L(t) = t^d exp(Z'b) and m(t) = exp(a L(t)), a pipe watched from age u to v 
 D = m(v) - m(u) + 1. Since m explodes with age, everything is worked in logarithms.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -60,21 +61,25 @@ class Leyp(Model):
         return self
 
     def predict(self, history: History) -> Forecast:
+        expected, probability = self.within(history, HORIZONS)
+        return Forecast(expected[:, 0] / history.km[history.in_service], expected, probability)
+
+    def within(self, history: History, horizons: Sequence[int]) -> tuple[Floats, Floats]:
+        """The expected failures, and the probability of any."""
         pipes = history.in_service
         watch = self._watch(history, pipes, np.ones(len(pipes)))
         scale = self.a * np.exp(watch.covariates @ self.b)
         log_d = _log_d(scale * watch.first_age**self.d, scale * watch.last_age**self.d)
         shape = 1 / self.a + np.bincount(watch.failed_pipe, minlength=len(pipes))
         age = _age(history.year, history.laid[pipes])
-        expected = np.empty((len(pipes), len(HORIZONS)))
-        for column, years in enumerate(HORIZONS):
+        expected = np.empty((len(pipes), len(horizons)))
+        for column, years in enumerate(horizons):
             start, end = scale * age**self.d, scale * (age + years / _AGE_UNIT_YEARS) ** self.d
             log_mean = np.log(shape) + end + np.log(-np.expm1(start - end)) - log_d
             expected[:, column] = np.exp(
                 np.minimum(log_mean, np.log(_MOST_EXPECTED_A_YEAR * years))
             )
-        rate = expected[:, 0] / history.km[pipes]
-        return Forecast(rate, expected, at_least_one(expected, shape[:, None]))
+        return expected, at_least_one(expected, shape[:, None])
 
     def _watch(self, history: History, pipes: Integers, weight: Floats) -> _Watch:
         covariates = np.column_stack(
@@ -85,12 +90,8 @@ class Leyp(Model):
                 self._materials.indicators(self._materials.codes(history.pipes["material"])[pipes]),
             ]
         )
-        # A part year at either end of the records counts by its share of failures.
-        start = history.watched.index[0] + 1 - history.watched.iloc[0]
-        end = np.fmin(start + history.watched.sum(), history.pipes["retired"].to_numpy()[pipes])
         laid = history.laid[pipes]
-        first_age = _age(np.fmax(start, history.pipes["formed"].to_numpy()[pipes]), laid)
-        last_age = np.maximum(_age(end, laid), first_age)
+        first_age, last_age = (_age(time[pipes], laid) for time in history.watch)
         position = pd.Index(pipes).get_indexer(pd.Index(history.failures["pipe"]))
         failed, times = position[position >= 0], history.failures["time"].to_numpy()[position >= 0]
         ages = np.clip(_age(times, laid[failed]), first_age[failed], last_age[failed])

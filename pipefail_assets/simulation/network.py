@@ -40,6 +40,7 @@ class Scenario:
     """The standard deviation of the log of each year's hardness."""
     renewal_chance: float = 0.03
     """A pipe's yearly chance of being renewed, for each of its failures after the first."""
+    last_renewal_year: int = 9999
     keeps_retired_pipes: bool = True
     """If not, the inventory holds survivors only, while the log still names the others."""
     has_mapped_ground: bool = False
@@ -76,6 +77,7 @@ def simulate(scenario: Scenario) -> SimulatedNetwork:
         pipes["failures"] += counts
         pipes["recent"] = np.maximum(pipes["recent"] / 2, counts > 0)
         renewed = random.random(len(pipes)) < scenario.renewal_chance * (pipes["failures"] - 1)
+        renewed &= year <= scenario.last_renewal_year
         renewal_time = year + 364.5 / 365
         if year >= scenario.first_year:
             failed = pipes.iloc[np.repeat(np.arange(len(pipes)), counts)][["pipe_id", "x", "y"]]
