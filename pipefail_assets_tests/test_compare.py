@@ -8,13 +8,19 @@ from pipefail_assets_tests.studies import built, past_of, pipefail, published
 
 SETTINGS = """
 [compare]
-models = ["leyp", "etobicoke_regression", "mine", "unfit"]
+models = ["leyp", "etobicoke_regression", "mine", "unfit", "coxnet", "geneva"]
+[experts.pe]
+failed_by_age = { 40 = 0.1, 80 = 0.5 }
 [recipes.mine]
 based_on = "uk"
 estimator = "logistic"
 most_rows = 3000
 [recipes.unfit]
 inputs = "pressure_m"
+"""
+CONTINUES = """
+select count(*), bool_and(survival_4y = 1 - probability_4y and survival_5y < survival_4y)
+from survival_forecasts join risk_rankings using (forecast_year, pipe_id)
 """
 
 
@@ -36,6 +42,15 @@ def test_compare_prints_and_publishes_one_table_and_a_recipe_can_make_the_rankin
     assert pd.read_csv(town.out / "comparison.csv")["model"].tolist() == table.index.tolist()
     assert (town.out / "comparison.png").read_bytes().startswith(b"\x89PNG")
 
+    assert "Survival, fitted as of 2020 and scored on 2020-2021" in said
+    scores = published(town, "from survival_scores where measure = 'concordance'").set_index("model")
+    assert scores["value"][["default", "leyp", "coxnet"]].between(0.75, 0.95).all()
+    assert scores["high"]["geneva"] < 0
+    totals = published(town, "from survival_totals").groupby("factor")["failures"].sum()
+    assert totals.tolist() == [totals["network"]] * 3
+    assert published(town, "from survival_findings where topic = 'alone'")["value"].max() > 0.65
+    assert {*published(town, "from geneva_training_set")["origin"]} == {"real", "generated"}
+
     settings.write_text(
         settings.read_text() + '[forecast]\nmodel = "mine"\npeers = ["leyp", "unfit"]'
     )
@@ -47,15 +62,18 @@ def test_compare_prints_and_publishes_one_table_and_a_recipe_can_make_the_rankin
     assert scores["capture_10"].to_dict() == pytest.approx(
         table["capture_10"][scores.index].to_dict()
     )
+    assert "PE pipes would have failed" in result.stdout
+    assert (town.out / "expert_opinion.png").exists()
+    assert published(town, CONTINUES).squeeze().tolist() == [6000, True]
     real = published(town, "from backtest_years")["failures_scored"].sum()
     assert (scores["observed"] == real).all()
-    assert len(published(town, "from comparison")) == 5
+    assert len(published(town, "from comparison")) == 7
 
     # The year's labels change, while its training set and its models stay current.
     log = town.path_of(town.settings.failures)
     log.write_text(log.read_text() + "0,P0001500,2021-06-15,,\n")
     again = pipefail("compare", town.folder, "--years", 2021).stdout
-    assert again.startswith("2021: forecast from earlier years")
+    assert "\n2021: forecast from earlier years" in again
 
 
 def test_a_default_run_builds_the_relabelled_training_set(town):

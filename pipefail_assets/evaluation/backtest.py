@@ -8,7 +8,7 @@ import pandas as pd
 from pipefail_assets.evaluation.bootstrap import block_weights, street_blocks, with_intervals
 from pipefail_assets.evaluation.capture import Ranked, captures, steps_of
 from pipefail_assets.models.forecast import PROBABILITIES
-from pipefail_assets.models.history import Floats, History
+from pipefail_assets.models.history import Floats, History, Integers
 
 EXPECTED_OVER_OBSERVED = "expected_over_observed"
 _CURVE_POINTS = np.linspace(0, 1, 101)
@@ -33,6 +33,25 @@ class Outcome:
             "failures_scored": scored,
             "scored_share": scored / self.failures_logged if self.failures_logged else np.nan,
         }
+
+
+@dataclass(frozen=True)
+class Later:
+    """What became of each pipe of a snapshot, in some whole years."""
+
+    failures: Floats
+    """A column for each year."""
+    years_in_service: Floats
+
+    @property
+    def years(self) -> int:
+        return self.failures.shape[1]
+
+    def spells(self) -> tuple[Integers, np.ndarray]:
+        """The year, from 1, of the first failure or else of the last whole one in service."""
+        has_failed = self.failures.sum(axis=1) > 0
+        first = (self.failures > 0).argmax(axis=1) + 1
+        return np.where(has_failed, first, self.years_in_service // 1).astype(int), has_failed
 
 
 @dataclass(frozen=True)

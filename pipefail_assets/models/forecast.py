@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pipefail_assets.errors import CannotFit
 from pipefail_assets.features.catalogue import Feature
 from pipefail_assets.models.history import Floats, History
 
@@ -62,6 +63,10 @@ class Model(ABC):
 
     def __init__(self, threads: int) -> None:
         self.threads = threads
+
+    def stand_in(self, cause: CannotFit) -> None:
+        self.unfitted_because, self.features_used = str(cause), ()
+        self.caveat = f"The recipe cannot be fitted, as {cause}. The credibility table stands in."
 
     @abstractmethod
     def fit(self, history: History, training: pd.DataFrame) -> Self: ...

@@ -8,6 +8,7 @@ from pipefail_assets.orchestration.assets.comparison import FULL, QUICK
 from pipefail_assets.orchestration.assets.features import DBT_STEPS, update_dbt_models
 from pipefail_assets.orchestration.assets.gate import drift_gate, update_gate
 from pipefail_assets.orchestration.assets.publishing import publish, published
+from pipefail_assets.orchestration.assets.survival_comparison import SURVIVAL_JOBS
 from pipefail_assets.orchestration.resource import StudyResource
 from pipefail_assets.orchestration.steps import Step
 from pipefail_assets.orchestration.wiring import assets_of, stored_asset, yearly_partitions
@@ -27,7 +28,7 @@ def _keys(steps: Iterable[Step]) -> dg.AssetSelection:
 
 
 def asset_definitions(study: Study) -> dg.Definitions:
-    steps = steps_up_to(published, QUICK.papers, FULL.papers)
+    steps = steps_up_to(published, QUICK.papers, FULL.papers, *SURVIVAL_JOBS.values())
     partitions = yearly_partitions(study)
     return dg.Definitions(
         assets=[
@@ -50,6 +51,10 @@ def asset_definitions(study: Study) -> dg.Definitions:
             *(
                 dg.define_asset_job(job, _keys(steps_up_to(papers)), description=scores.description)
                 for job, scores, papers in (QUICK, FULL)
+            ),
+            *(
+                dg.define_asset_job(job, _keys(steps_up_to(last)), description=last.description)
+                for job, last in SURVIVAL_JOBS.items()
             ),
         ],
         resources={"study": StudyResource(folder=str(study.folder))},

@@ -10,6 +10,11 @@ from pipefail_assets.errors import Held, StudyError, nearest
 from pipefail_assets.intake.inbox import take_in
 from pipefail_assets.orchestration.assets.comparison import FULL, QUICK
 from pipefail_assets.orchestration.assets.publishing import published
+from pipefail_assets.orchestration.assets.survival_comparison import (
+    FULL_JOB,
+    QUICK_JOB,
+    SURVIVAL_JOBS,
+)
 from pipefail_assets.orchestration.home import OWN_RUN, close_killed_runs, open_instance
 from pipefail_assets.orchestration.issuing import issue_if_due, set_due
 from pipefail_assets.orchestration.jobs import (
@@ -156,6 +161,9 @@ def compare_study(study: Study, years: range | None, is_full: bool) -> str:
         with open_warehouse(study) as warehouse:
             period = warehouse.period()
         scored = period.scored_years(years, study.settings.records.next_year_from)
+        as_of = years[0] if years else period.survival_test_year
+        of_survival = FULL_JOB if is_full else QUICK_JOB
+        jobs.forecast(range(as_of, as_of + 1), steps_up_to(SURVIVAL_JOBS[of_survival]), of_survival)
         return "\n".join([*lines, jobs.forecast(scored, steps_up_to(last), job, COMPARED)])
 
 

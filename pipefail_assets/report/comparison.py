@@ -7,6 +7,8 @@ import pandas as pd
 from pipefail_assets.evaluation.comparison import HEADLINE, REFERENCE
 from pipefail_assets.evaluation.pooling import FEWEST_FAILURES_TO_JUDGE
 from pipefail_assets.intake.findings import counted
+from pipefail_assets.report.columns_of_text import aligned
+from pipefail_assets.report.survival import survival_comparison_lines
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.period import span
 from pipefail_assets.warehouse.store import Warehouse
@@ -25,6 +27,7 @@ _SHOWN = {
 
 
 def comparison_lines(study: Study, warehouse: Warehouse) -> Iterator[str]:
+    yield from survival_comparison_lines(warehouse)
     table = warehouse.frame("from published.comparison")
     if table.empty:
         return
@@ -66,13 +69,8 @@ def _aligned(table: pd.DataFrame) -> list[str]:
         + " | "
         + spelt("fair_value", ".2f").fillna("none"),
     )
-    columns = [["model", *table["model"]]]
-    columns += [[title, *spelt(name, form).fillna("")] for name, (title, form) in _SHOWN.items()]
-    padded = [
-        [(cell.rjust if n else cell.ljust)(max(map(len, column))) for cell in column]
-        for n, column in enumerate(columns)
-    ]
-    return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+    columns = {title: spelt(name, form) for name, (title, form) in _SHOWN.items()}
+    return aligned(pd.DataFrame({"model": table["model"], **columns}))
 
 
 def which_to_use(table: pd.DataFrame, failures: float, in_use: str) -> str:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pipefail_assets.report import comparison_plots
+from pipefail_assets.report import comparison_plots, survival_plots
 from pipefail_assets.warehouse.columns import COLUMNS
 from pipefail_assets.warehouse.comparison_tables import COMPARISON
 from pipefail_assets.warehouse.store import Warehouse
@@ -18,7 +18,11 @@ _NEAREST_TO_THE_HEADLINE_YEAR = """
     ) order by rank
 """
 _AS_CSV = (RISK_RANKINGS, UNIT_RANKINGS, COMPARISON)
-OPTIONAL_FILES = (*(f"{table.name}.csv" for table in _AS_CSV), *comparison_plots.FILES)
+OPTIONAL_FILES = (
+    *(f"{table.name}.csv" for table in _AS_CSV),
+    *comparison_plots.FILES,
+    *survival_plots.FILES,
+)
 
 
 def write_exports(warehouse: Warehouse, folder: Path) -> None:
@@ -26,6 +30,7 @@ def write_exports(warehouse: Warehouse, folder: Path) -> None:
         if warehouse.row(f"select count(*) from published.{table.name}")[0]:
             _write_csv(warehouse, table, folder / f"{table.name}.csv")
     comparison_plots.write_comparison_plots(warehouse, folder)
+    survival_plots.write_survival_plots(warehouse, folder)
 
 
 def _write_csv(warehouse: Warehouse, table: Table, path: Path) -> None:

@@ -118,6 +118,16 @@ def ranking_facts(ranking: pd.DataFrame, totals: Mapping[str, object]) -> Facts:
     }
 
 
+def survival_facts(forecasts: pd.DataFrame, network: pd.DataFrame) -> Facts:
+    classes = forecasts["next_failure"].value_counts(sort=False).reset_index(name="pipes")
+    return {
+        ROW_COUNT: len(forecasts),
+        "next failure": preview(classes),
+        "preview": preview(forecasts),
+        "outlook": preview(network.iloc[::5].drop(columns=["factor", "class"])),
+    }
+
+
 def backtest_facts(scores: pd.DataFrame, curves: pd.DataFrame) -> Facts:
     table = scores.pivot(index="model", columns="measure", values="value")
     table = table.loc[scores["model"].unique(), scores["measure"].unique()].reset_index()

@@ -9,6 +9,7 @@ from pipefail_assets.features.catalogue import title_of
 from pipefail_assets.intake.findings import counted
 from pipefail_assets.models.catalogue import title_of_model
 from pipefail_assets.report.check_lines import warnings_for_a_run, what_was_read
+from pipefail_assets.report.survival import outlook_lines
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.period import span
 from pipefail_assets.warehouse.store import Warehouse
@@ -27,6 +28,7 @@ def summary_lines(study: Study, warehouse: Warehouse, withdrawn: list[int]) -> I
         yield f"No longer published, as the records do not allow it: {span(withdrawn)}."
     if len(years):
         yield from _forecast(years)
+        yield from outlook_lines(warehouse)
         yield f"Ranking: {study.published_ranking}"
         if study.settings.units:
             yield f"Ranking of basic units: {study.published_unit_ranking}"

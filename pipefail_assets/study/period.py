@@ -8,6 +8,7 @@ from itertools import groupby
 from pipefail_assets.errors import StudyError
 
 EVIDENCE_YEARS = 5
+FOLLOW_UP_YEARS = 10
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,12 @@ class Period:
                 f"{self.end}."
             )
         return range(years.start, min(years.stop, self.end.year + 1))
+
+    @property
+    def survival_test_year(self) -> int:
+        """It leaves ten whole years to score or, of shorter records, half."""
+        whole = self.whole_years
+        return max(whole.stop - min(FOLLOW_UP_YEARS, len(whole) // 2), self.forecast_years[0])
 
     def is_provisional(self, year: int) -> bool:
         return self.end < date(year - 1, 12, 31)

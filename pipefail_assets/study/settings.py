@@ -35,9 +35,11 @@ from pipefail_assets.study.sources import (
     known_time_zone,
     one_of,
 )
-from pipefail_assets.training.recipes import RECIPES, SETS_OF_INPUTS, Recipe
+from pipefail_assets.survival.experts import Weibull
+from pipefail_assets.training.recipes import RECIPES, SETS_OF_INPUTS, TIME_RECIPES, Method, Recipe
 
 WATER, HEATING = "water", "heating"
+_BUILT_IN = (*MODELS, *RECIPES, *TIME_RECIPES)
 
 
 def _day_of_year(text: str) -> str:
@@ -97,6 +99,37 @@ class OwnRecipe(Section, Recipe):
         return given
 
 
+class Expert(Section):
+    shape: Annotated[float, Field(ge=0.2, le=10)] | None = None
+    scale_years: Annotated[float, Field(ge=5, le=2000)] | None = None
+    failed_by_age: dict[Annotated[float, Field(gt=0)], Annotated[float, Field(gt=0, lt=1)]] = {}
+
+    @model_validator(mode="after")
+    def _is_one_curve(self) -> Self:
+        if self.model_fields_set not in ({"shape", "scale_years"}, {"failed_by_age"}):
+            raise ValueError("give either shape and scale_years, or failed_by_age")
+        shares = [share for _, share in sorted(self.failed_by_age.items())]
+        if not self.shape and (len(shares) < 2 or shares != sorted({*shares})):
+            raise ValueError(
+                "failed_by_age needs two ages or more, with shares that rise, such as "
+                "{ 40 = 0.1, 80 = 0.5 }"
+            )
+        if not self.shape:
+            shape, scale = self.curve
+            if not (0.2 <= shape <= 10 and 5 <= scale <= 2000):
+                raise ValueError(
+                    f"failed_by_age gives a shape of {shape:.2g} and a scale of {scale:.3g} years. "
+                    "They must lie from 0.2 to 10, and from 5 to 2,000"
+                )
+        return self
+
+    @property
+    def curve(self) -> Weibull:
+        if self.shape and self.scale_years:
+            return Weibull(self.shape, self.scale_years)
+        return Weibull.through(self.failed_by_age)
+
+
 class Comparing(Section):
     models: Texts | None = None
 
@@ -123,6 +156,7 @@ class Settings(Section):
     units: Units | None = None
     forecast: Forecasting = Forecasting()
     recipes: dict[FeatureName, OwnRecipe] = {}
+    experts: dict[str, Expert] = {}
     compare: Comparing = Comparing()
     inbox: Inbox = Inbox()
     schedule: Schedule = Schedule()
@@ -170,9 +204,9 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _names_models_that_exist(self) -> Self:
-        for name in self.recipes.keys() & {*MODELS, *RECIPES}:
+        for name in self.recipes.keys() & {*_BUILT_IN}:
             raise ValueError(f'the recipe "{name}" is built in. Give yours another name')
-        known = [*MODELS, *RECIPES, *self.recipes]
+        known = [*_BUILT_IN, *self.recipes]
         for name in (self.forecast.model, *self.forecast.peers, *self.compared):
             if name not in known:
                 raise ValueError(
@@ -196,17 +230,24 @@ class Settings(Section):
     @property
     def compared(self) -> list[str]:
         """The default first."""
-        every = [*MODELS, *RECIPES, *self.recipes]
+        every = [n for n in (*_BUILT_IN, *self.recipes) if self.experts or n != "geneva_observed"]
         return list(
             dict.fromkeys(
                 ["default", *(every if self.compare.models is None else self.compare.models)]
             )
         )
 
-    def methods(self, names: Iterable[str]) -> dict[str, str | Recipe]:
+    def methods(self, names: Iterable[str]) -> dict[str, Method]:
         """A recipe for its name, and any other model's name as it is."""
-        recipes = {**RECIPES, **self.recipes}
+        recipes: dict[str, Method] = {**RECIPES, **TIME_RECIPES, **self.recipes}
+        recipes["geneva"] = TIME_RECIPES["geneva"].model_copy(
+            update={"experts": self.expert_curves}
+        )
         return {name: recipes.get(name, name) for name in names}
+
+    @property
+    def expert_curves(self) -> dict[str, Weibull]:
+        return {name.strip().upper(): expert.curve for name, expert in self.experts.items()}
 
     @property
     def named_layers(self) -> list[Overlay | Readings]:

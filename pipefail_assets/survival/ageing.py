@@ -8,7 +8,7 @@ from scipy import linalg
 
 from pipefail_assets.models.cohort import CohortRate
 from pipefail_assets.models.history import Floats, History, Integers
-from pipefail_assets.survival.cohorts import USUAL_POWER, Cohorts, log_age
+from pipefail_assets.survival.cohorts import USUAL_POWER, Cohorts, log_age, youth
 from pipefail_assets.survival.experts import Experts, made_of
 from pipefail_assets.survival.likelihood import Likelihood
 
@@ -17,6 +17,7 @@ _DRAWS = 400
 _MOST_ROUNDS, _SETTLED = 40, 0.02
 _SPREAD_PRIOR_TERMS = 3
 _EXPERTS_SPREADS = np.array([1.0, 0.4])  # of the log rate, which is one failure's worth; the power
+_EXPERTS_DEGREES = 2
 _ZONE_PRIOR_FAILURES = 5
 _SEEN_SHARE = 0.998
 
@@ -25,9 +26,9 @@ class Ageing:
     """A Bayesian fit, with a normal approximation at its mode."""
 
     def __init__(self, history: History, experts: Experts) -> None:
-        self.year, self.cohorts = history.year, Cohorts(history)
+        self.year, self.cohorts = history.year, Cohorts(history, experts)
         self._log_rate = np.log(history.network_rate)
-        self._steady, self._ageing = self.cohorts.part("steady"), self.cohorts.part("ageing")
+        self._steady, self._youth, self._ageing = map(self.cohorts.part, ("steady", "youth", "ageing"))
         size = _sizes(history, self.cohorts.of_pipe)
         likelihood = Likelihood(history, self.cohorts, size)
         self._fit(likelihood, *self._opinions(history, experts, size))
@@ -58,15 +59,18 @@ class Ageing:
         usual = variance = np.array([t.spread**2 for t in terms])
         mode, shape = np.zeros(len(term)), 2.0
         for _ in range(_MOST_ROUNDS):
-            prior = np.diag(1 / variance[term]) + measured.T @ measured
+            # Student's t: the further the records are from an expert, the less the expert counts.
+            trust = 1 / (1 + (found - measured @ mode) ** 2 / _EXPERTS_DEGREES)
+            prior = np.diag(1 / variance[term]) + (measured.T * trust) @ measured
+            pull = (trust * found) @ measured
             slope, information = likelihood.slope_and_information(mode, shape)
-            slope += found @ measured - prior @ mode
+            slope += pull - prior @ mode
             covariance = linalg.inv(information + prior, assume_a="pos")
             step = covariance @ slope
             gain, before = step @ slope, variance
-            start = likelihood.value(mode, shape) + (found @ measured - prior @ mode / 2) @ mode
+            start = likelihood.value(mode, shape) + (pull - prior @ mode / 2) @ mode
             for trial in mode + np.outer(0.5 ** np.arange(30), step):
-                held = (found @ measured - prior @ trial / 2) @ trial
+                held = (pull - prior @ trial / 2) @ trial
                 if likelihood.value(trial, shape) + held >= start:
                     break
             mode, shape = trial, likelihood.best_shape(trial)
@@ -115,7 +119,8 @@ class Ageing:
         is_new = (self.cohorts.install_year == self.year)[:, None]
         ages = np.where(is_new, self._log_ages()[:, 1:], self._log_ages()[:, :-1])
         level = self._log_rate + self._steady @ self._mode + self.spreads["weather"] ** 2 / 2
-        return np.exp(level[:, None] + (USUAL_POWER + self._ageing @ self._mode)[:, None] * ages)
+        power, early = USUAL_POWER + self._ageing @ self._mode, self._youth @ self._mode
+        return np.exp(level[:, None] + power[:, None] * ages + early[:, None] * youth(ages))
 
     def powers(self, cohorts: Integers, weights: Floats) -> tuple[float, float]:
         """The mean power of age over these cohorts, and its standard error."""
@@ -132,11 +137,11 @@ class Ageing:
             return np.hstack([half, -half])
 
         errors = linalg.cholesky(self._covariance, lower=True) @ normal(len(self._mode))
-        level, power = ((part @ errors).astype(np.float32) for part in (self._steady, self._ageing))
+        level, early, power = ((part @ errors).astype(np.float32) for part in (self._steady, self._youth, self._ageing))
         drift = np.cumsum(self.spreads["drift"] * normal(YEARS), axis=0)
         years = (self.spreads["weather"] * normal(YEARS) + drift).astype(np.float32)
         for ages, of_year in zip(self._log_ages().T.astype(np.float32), years, strict=False):
-            factors = np.exp(level + power * ages[:, None] + of_year)
+            factors = np.exp(level + power * ages[:, None] + early * youth(ages)[:, None] + of_year)
             yield factors / factors.mean(axis=1, keepdims=True)
 
 
@@ -145,4 +150,6 @@ def _sizes(history: History, cohort: Integers) -> Floats:
     if not len(cohort):
         return history.km
     expected = CohortRate(history).per_km_year(history) * history.km
-    return expected * np.bincount(cohort, history.km)[cohort] / np.bincount(cohort, expected)[cohort]
+    return (
+        expected * np.bincount(cohort, history.km)[cohort] / np.bincount(cohort, expected)[cohort]
+    )

@@ -16,7 +16,7 @@ from scipy.special import gammaln
 
 from pipefail_assets.models.history import Floats, History
 from pipefail_assets.network.lines import counting_up
-from pipefail_assets.survival.cohorts import USUAL_POWER, Cohorts, log_age
+from pipefail_assets.survival.cohorts import USUAL_POWER, Cohorts, log_age, youth
 
 _USUAL_SHAPE, _LOG_SHAPE_BOUNDS = 2.0, (-2.0, 5.0)
 _SIZE_STEP = 0.25
@@ -42,6 +42,7 @@ class Likelihood:
         self.age = np.maximum(start + year - cohorts.install_year[self.cohort], 1)
         age = log_age(start + year, cohorts.install_year[self.cohort])
         self._design = cohorts.part("ageing")[self.cohort] * age[:, None]
+        self._design += cohorts.part("youth")[self.cohort] * youth(age)[:, None]
         self._design += cohorts.part("steady")[self.cohort] + cohorts.part("period")[year]
         self._offset = USUAL_POWER * age + np.log(history.watched.to_numpy()[year])
         self._offset += np.log(history.network_rate)

@@ -34,7 +34,9 @@ def outlook(
     def with_range(name: str, futures: Floats, fading: float, gained: Floats) -> dict[str, Floats]:
         mean = futures.mean(axis=1)
         weights = _pairs(np.full(len(gained), fading), gained)
-        frail = sum(n * s @ (a * b) for n, s, (a, b) in zip((1, 2, 1), squares, weights, strict=True))
+        frail = sum(
+            n * s @ (a * b) for n, s, (a, b) in zip((1, 2, 1), squares, weights, strict=True)
+        )
         size = mean**2 / (futures.var(axis=1) + frail + ground * mean**2)
         return {name: mean, f"{name} size": size}
 
@@ -47,7 +49,9 @@ def outlook(
         is_unseen = ageing.year + year - ageing.cohorts.install_year > ageing.oldest_seen
         rows.append(
             {
-                **with_range("failures", futures, prospects.fading[year], prospects.gained[:, year]),
+                **with_range(
+                    "failures", futures, prospects.fading[year], prospects.gained[:, year]
+                ),
                 **with_range("total", so_far, faded[year], gained[:, year]),
                 "unseen": expected @ is_unseen,
             }
@@ -78,3 +82,13 @@ def _groups(factors: Mapping[str, pd.Series]) -> tuple[pd.DataFrame, sparse.csr_
         members.append(sparse.csr_array((np.ones(len(known)), where), shape))
         names.append(pd.DataFrame({"factor": factor, "class": classes.astype("str")}))
     return pd.concat(names, ignore_index=True), sparse.vstack(members, format="csr")
+
+
+def ageing_by_material(prospects: Prospects) -> pd.DataFrame:
+    ageing, rows = prospects.ageing, []
+    for material, own in prospects.pipes.groupby("material"):
+        cohorts = own["cohort"].to_numpy()
+        power, error = ageing.powers(cohorts, own["size"].to_numpy())
+        low, high = stats.norm.interval(0.95, power, error)
+        rows.append((material, power, low, high, ageing.oldest_seen[cohorts].max()))
+    return pd.DataFrame(rows, columns=["material", "power", "low", "high", "oldest_age_seen"])

@@ -35,7 +35,7 @@ class Prospects:
         """The ranking is row for row with the snapshot or, given the parts of its units, in the
         order of their `pipe_key`."""
         own = ageing.pipes if parts is None else _of_whole_pipes(ageing.pipes, parts)
-        return cls(ageing, ranking.assign(**{name: own[name].to_numpy() for name in own}))
+        return cls(ageing, ranking.assign(**{name: own[name].to_numpy() for name in own.columns}))
 
     def watched_for(self, shares: Floats) -> Self:
         """As if each pipe were in service for only this share of the time."""
@@ -65,14 +65,13 @@ class Prospects:
     def weighted(self, weights: Floats) -> Floats:
         """Each pipe's expected failures, summed over the years with these weights."""
         of_ranking, of_cohorts = self.fading @ weights, self.gained @ weights
-        return (
-            of_ranking * self.column("expected_failures")
-            + of_cohorts[self.cohort] * self.column("scale")
-        )
+        return of_ranking * self.column("expected_failures") + of_cohorts[
+            self.cohort
+        ] * self.column("scale")
 
     def expected(self, years: int) -> Floats:
         """Within so many years."""
-        return self.weighted(np.arange(YEARS) < years)
+        return self.weighted((np.arange(YEARS) < years).astype(float))
 
     @cached_property
     def shape(self) -> Floats:
@@ -152,7 +151,7 @@ class Prospects:
         )
 
 
-def class_of(years: Floats) -> pd.Categorical:
+def class_of(years: Floats) -> "pd.Categorical[str]":
     """Geneva's classes of the time to the next failure."""
     codes = np.searchsorted(list(CLASSES.values()), years)
     return pd.Categorical.from_codes(codes, pd.Index(list(CLASSES)))

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import rankdata
 
-from pipefail_assets.models.history import Floats
+from pipefail_assets.models.cohort import CohortRate
+from pipefail_assets.models.history import Floats, History
+from pipefail_assets.models.level import Levels
 from pipefail_assets.models.poisson import fit_ridge_poisson
 from pipefail_assets.training.rows import Rows
 
@@ -45,6 +47,12 @@ class Calibration:
     def flags(self, scores: Floats) -> np.ndarray:
         """As large a share of a snapshot as reached the threshold in the folds."""
         return _quantiles(scores) > 1 - self._flagged_share
+
+
+def next_years_failures(history: History) -> float:
+    """The scores share the failures out; recent years say how many there will be."""
+    steady = history.km * CohortRate(history).per_km_year(history)
+    return Levels(history, steady).recent * float(steady[history.in_service].sum())
 
 
 def _quantiles(scores: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pkgutil import resolve_name
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -9,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from pipefail_assets.models.catalogue import new_model
 from pipefail_assets.models.forecast import Model
 from pipefail_assets.models.history import History
-from pipefail_assets.training.recipes import Recipe
+from pipefail_assets.training.recipes import Method, TimeRecipe
 
 
 @contextmanager
@@ -19,11 +20,11 @@ def with_threads(threads: int) -> Iterator[None]:
         yield
 
 
-def fit_model(
-    method: str | Recipe, history: History, training: pd.DataFrame, threads: int
-) -> Model:
+def fit_model(method: Method, history: History, training: pd.DataFrame, threads: int) -> Model:
     if isinstance(method, str):
         model = new_model(method, threads)
+    elif isinstance(method, TimeRecipe):
+        model = resolve_name(f"pipefail_assets.training.{method.location}")(method, threads)
     else:
         from pipefail_assets.training.recipe_model import RecipeModel  # slow to import
 

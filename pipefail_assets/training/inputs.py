@@ -1,5 +1,7 @@
 """The features that a recipe names, as a matrix."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
@@ -17,6 +19,10 @@ _OF_REHABILITATION = [named.YEARS_SINCE_LINING.name, named.YEARS_SINCE_PROTECTIO
 _ONLY = {
     "uk": _OF_THE_PIPE,
     "etobicoke": [*_OF_THE_PIPE, named.BREAK_CATEGORY.name, "soil", *_OF_REHABILITATION],
+    "geneva": [
+        *(f.name for f in (named.MATERIAL, named.DIAMETER, named.LENGTH, named.INSTALL_YEAR)),
+        *(named.PAST_FAILURES.name, named.ZONE.name, "zoning", "soil"),
+    ],
 }
 _NOT_BARCELONAS = (
     *(named.PAST_FAILURES, named.BREAK_CATEGORY, named.YEARS_SINCE_FAILURE),
@@ -27,14 +33,20 @@ _NOT_BARCELONAS = (
 class Inputs:
     """Fitted on a training set. An unknown value passes for the usual one."""
 
-    def __init__(self, recipe: Recipe, table: FeatureTable, training: pd.DataFrame) -> None:
+    def __init__(
+        self,
+        recipe: Recipe,
+        table: FeatureTable,
+        training: pd.DataFrame,
+        left_out: Collection[Feature] = (),
+    ) -> None:
         if not (training["failures_1"] > 0).any():
             raise CannotFit("it has no failure to learn from")
         self._recipe = recipe
         self._labels: dict[Feature, CommonLabels] = {}
         self._fills: dict[Feature, float] = {}
         self.features: list[Feature] = []
-        for feature in _chosen(recipe, table, training):
+        for feature in (f for f in _chosen(recipe, table, training) if f not in left_out):
             values = table[feature]
             if feature.is_label:
                 self._labels[feature] = CommonLabels(values.dropna())

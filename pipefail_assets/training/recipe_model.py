@@ -6,13 +6,11 @@ import numpy as np
 import pandas as pd
 
 from pipefail_assets.errors import CannotFit
-from pipefail_assets.models.cohort import CohortRate
 from pipefail_assets.models.credibility import CredibilityTable
 from pipefail_assets.models.dispersion import fit_shape
 from pipefail_assets.models.forecast import HORIZONS, Forecast, Model, at_least_one
 from pipefail_assets.models.history import Floats, History
-from pipefail_assets.models.level import Levels
-from pipefail_assets.training.calibration import Calibration
+from pipefail_assets.training.calibration import Calibration, next_years_failures
 from pipefail_assets.training.inputs import Inputs
 from pipefail_assets.training.learner import Candidate, Learner, Lesson
 from pipefail_assets.training.recipes import OF_RATES, Recipe
@@ -39,10 +37,7 @@ class RecipeModel(Model):
         try:
             self.caveat = " ".join(dict.fromkeys(self._fit(history, training))) or None
         except CannotFit as cause:
-            self.unfitted_because, self.features_used = str(cause), ()
-            self.caveat = (
-                f"The recipe cannot be fitted, as {cause}. The credibility table stands in."
-            )
+            self.stand_in(cause)
         return self
 
     def _fit(self, history: History, training: pd.DataFrame) -> list[str]:
@@ -92,9 +87,7 @@ class RecipeModel(Model):
             self.inputs.matrix(history.features(history.snapshot)),
             history.km[history.in_service],
         )
-        # The scores share the failures out; recent years say how many there will be.
-        steady = history.km * CohortRate(history).per_km_year(history)
-        a_year = Levels(history, steady).recent * steady[history.in_service].sum()
+        a_year = next_years_failures(history)
         columns: list[Floats] = []
         flagged = {}
         for horizon in HORIZONS:

@@ -5,9 +5,11 @@ from typing import Annotated, Literal, NamedTuple, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from pipefail_assets.survival.experts import Weibull
+
 BALANCED: Literal["balanced"] = "balanced"
 OF_RATES = ("linear_regression", "neural_network")
-SETS_OF_INPUTS = ("all", "significant", "uk", "barcelona", "etobicoke")
+SETS_OF_INPUTS = ("all", "significant", "uk", "barcelona", "etobicoke", "geneva")
 MOST_NEIGHBOURS = 10
 _MOST_CANDIDATES = 200
 _FULL_TRIALS = 5
@@ -100,6 +102,27 @@ class Recipe(BaseModel):
         return Recipe.model_validate(self.model_dump(exclude_unset=True) | parts)
 
 
+class TimeRecipe(BaseModel):
+    """A paper's model of the time to the next failure."""
+
+    model_config = ConfigDict(frozen=True)
+
+    location: str
+    generates: bool = False
+    experts: dict[str, Weibull] = {}
+    hidden_nodes: list[int] = [2, 5, 10]
+    starts: int = 2
+
+
+Method = str | Recipe | TimeRecipe
+"""A model's name, or a recipe."""
+
+TIME_RECIPES = {
+    "coxnet": TimeRecipe(location="coxnet:CoxNet"),
+    "coxnet_on_age": TimeRecipe(location="coxnet:CoxNetOnAge"),
+    "geneva": TimeRecipe(location="geneva:GenevaNetwork", generates=True),
+    "geneva_observed": TimeRecipe(location="geneva:GenevaNetwork"),
+}
 _UK = Recipe(
     inputs=["uk"],
     under=["random"],
@@ -154,6 +177,10 @@ def paper_of(name: str) -> str | None:
     return name.partition("_")[0] if name in RECIPES else None
 
 
-def in_full(name: str, recipe: Recipe) -> Recipe:
+def in_full(name: str, recipe: Method) -> Method:
+    if isinstance(recipe, str):
+        return recipe
+    if isinstance(recipe, TimeRecipe):
+        return recipe.model_copy(update={"hidden_nodes": list(range(1, 26)), "starts": 25})
     wider = _FULL_SEARCHES.get(paper_of(name) or "", {})
     return recipe.but(trials=min(recipe.trials * _FULL_TRIALS, 1000), **wider)

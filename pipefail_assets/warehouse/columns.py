@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from pipefail_assets.evaluation.capture import LENGTH_PERCENTS
 from pipefail_assets.models.forecast import PROBABILITIES
+from pipefail_assets.survival.prospects import SURVIVALS
 
 
 class Column(NamedTuple):
@@ -42,6 +43,8 @@ COLUMNS = {
         failures="Recorded failures. Only the factor `cause` counts those not of deterioration.",
         k="How many failures a row's distance is the mean over.",
         relabelled="Quiet rows that then count as high risk.",
+        age_years="Years since laying.",
+        oldest_age_seen="The records hold next to nothing of the material above this age.",
         degrees_of_freedom="Of the test.",
     ),
     **_of_type(
@@ -96,9 +99,11 @@ COLUMNS = {
         own_measure="The measure that the recipe's paper leads with.",
         treated="`lined` or `protected`.",
         sweep="`method`, `under`, `over`, `weight`, `one size` or `two sizes`.",
-        part="`training` or `validation`.",
+        part="`training`, `validation` or `test`.",
         under="The way of under-sampling.",
         over="The way of over-sampling.",
+        next_failure="By the median: `within 5 years`, `5 to 15 years` or `later`.",
+        topic="`own protocol`, `alone`, `material`, `importance`, `search` or `next failure`.",
         asset="The asset that wrote the row.",
         unit_id="The id of the pipe with the longest part in the unit, `/`, and that part's "
         "number.",
@@ -113,7 +118,7 @@ COLUMNS = {
         unit="The feature's unit.",
         test="`Pearson` for numbers, or `chi-square` for classes.",
         factor="`network`, `material`, `diameter`, `vintage`, `month`, `cause`, `lining`, "
-        "`protection`, or a feature of classes, such as soil.",
+        "`protection`, `zone`, `risk quintile`, or a feature of classes, such as soil.",
         **{"class": "A value of the factor. A vintage is the first year of its decade."},
     ),
     **_of_type(
@@ -129,7 +134,7 @@ COLUMNS = {
         number="Its value, if the column holds numbers.",
         weight="How many pipe-years the row stands for.",
         failures_per_km_year="Expected failures per km in the forecast year.",
-        expected_failures="Expected failures in the forecast year.",
+        expected_failures="Expected failures in the forecast year or, with a `year`, in that.",
         expected_failures_low="The low end of the 90% range of that year's failures.",
         expected_failures_high="The high end of that range.",
         length_share="The share of length, from the top of the ranking down to here.",
@@ -174,6 +179,29 @@ COLUMNS = {
             f"pipes_capture_{p}": f"The share of failures on the likeliest {p}% of pipes."
             for p in LENGTH_PERCENTS
         },
+        **{
+            name: f"Probability of no failure within {years} year{'s' * (years > 1)}."
+            for years, name in SURVIVALS.items()
+        },
+        survival="Probability of no failure within the horizon.",
+        median_years="By then a failure is as likely as not. Empty beyond 50 years.",
+        median_years_low="The same if the pipe is as bad as its 90% range allows.",
+        median_years_high="The same if it is as sound.",
+        expected_failures_10y="Expected failures within ten years.",
+        expected_failures_10y_low="The same if the pipe is as sound as its 90% range allows.",
+        expected_failures_10y_high="The same if it is as bad.",
+        total_failures="Expected failures from the forecast year to this one, or to the last.",
+        total_failures_low="The low end of their 90% range.",
+        total_failures_high="The high end.",
+        unseen_age_share="The share of the year's failures above their material's "
+        "`oldest_age_seen`.",
+        power="At 1, twice the age has twice the rate. At 0 there is no ageing.",
+        expert_share="The share of pipes that have failed by that age, on the expert's curve.",
+        recorded_share="The same from the records. Empty at ages at which no pipe was watched.",
+        lower_quartile="A quarter of the pipes have a lower survival.",
+        median="Half have.",
+        upper_quartile="Three quarters have.",
+        years_to_failure="Since the failure before, or since laying.",
         start_m="Where the part begins, from the start of its pipe.",
         pressure_m="The mean pressure in metres of water, where the inventory gives it.",
         pressure_range_m="Likewise, its range over a day.",
@@ -218,6 +246,7 @@ COLUMNS = {
         date_is_partial="The log gave a year or a month alone, and this is its first day.",
         is_deterioration="False if its cause keeps it out of what is learnt from and scored.",
         is_high_risk="It failed, or was relabelled.",
+        is_beyond_range="The median lies over 50 years ahead.",
         is_chosen="The recipe went on with it.",
         is_leading="The paper leads with this measure.",
         is_placed="Its coordinates, and not a draw, put it on this unit.",
@@ -230,7 +259,9 @@ COLUMNS = {
         is_current="Known to follow from the files and settings as they are now.",
         is_clear="The interval excludes zero, and enough failures were scored to judge by.",
     ),
-    **_of_type("varchar", origin="`real` for a pipe-year as it was recorded, or `relabelled`."),
+    **_of_type(
+        "varchar", origin="`real` for a row as it was recorded, `relabelled` or `generated`."
+    ),
     **_of_type(
         "blob",
         fitted="The fitted model, pickled.",

@@ -9,7 +9,7 @@ from pipefail_assets.features.table import made_from
 from pipefail_assets.models.catalogue import MODELS
 from pipefail_assets.models.forecast import Model
 from pipefail_assets.models.history import History
-from pipefail_assets.training.recipes import Recipe
+from pipefail_assets.training.recipes import Method, Recipe
 from pipefail_assets.training.sampling import sample_pipe_years
 from pipefail_assets.warehouse.past import read_history, read_training_set
 from pipefail_assets.warehouse.store import Warehouse
@@ -19,12 +19,12 @@ from pipefail_assets.warehouse.table import Table
 class Past:
     """As much of a forecast year's past as these models and recipes read."""
 
-    def __init__(self, warehouse: Warehouse, year: int, methods: Iterable[str | Recipe]) -> None:
+    def __init__(self, warehouse: Warehouse, year: int, methods: Iterable[Method]) -> None:
         reads_features = any(not isinstance(m, str) or MODELS[m].reads_features for m in methods)
         self.history = read_history(warehouse, year, None if reads_features else ())
         self._warehouse, self._training = warehouse, dict[bool, pd.DataFrame]()
 
-    def training_for(self, method: str | Recipe) -> pd.DataFrame:
+    def training_for(self, method: Method) -> pd.DataFrame:
         evenly, warehouse, year = isinstance(method, Recipe), self._warehouse, self.history.year
         if evenly not in self._training:
             sample = None

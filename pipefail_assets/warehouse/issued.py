@@ -30,7 +30,8 @@ def issue(study: Study, warehouse: Warehouse, year: int) -> None:
     partial = _file(record, year).with_name("partial")
     partial.parent.mkdir(exist_ok=True)
     ranking = warehouse.frame(
-        "from risk_rankings where forecast_year = $year order by rank", year=year
+        "select * exclude (pipe_key) from risk_rankings where forecast_year = $year order by rank",
+        year=year,
     )
     ranking.to_parquet(partial, index=False)
     move_into_place(partial, _file(record, year))

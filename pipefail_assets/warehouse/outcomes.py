@@ -1,9 +1,12 @@
-"""What followed a snapshot. Only the backtest reads this."""
+"""What followed a snapshot. Only scores read this."""
 
+import numpy as np
 import pandas as pd
 
-from pipefail_assets.evaluation.backtest import Outcome
+from pipefail_assets.evaluation.backtest import Later, Outcome
 from pipefail_assets.models.history import Floats, History
+from pipefail_assets.study.period import FOLLOW_UP_YEARS
+from pipefail_assets.warehouse.past import decimal_year
 from pipefail_assets.warehouse.store import Warehouse
 
 
@@ -28,3 +31,21 @@ def read_outcome(warehouse: Warehouse, history: History) -> Outcome:
     labels, horizons = of_year("labels"), sorted(of_year("label_windows")["horizon"])
     within = {horizon: per_pipe(labels[labels["horizon"] == horizon]) for horizon in horizons}
     return Outcome(per_pipe(of_year("failure_counts")), share, logged, within)
+
+
+def read_later(warehouse: Warehouse, history: History) -> Later:
+    """Up to ten whole years, from the history's own."""
+    keys = pd.Index(history.pipes["pipe_key"].to_numpy()[history.in_service])
+    stop = min(history.year + FOLLOW_UP_YEARS, warehouse.period().whole_years.stop)
+    years = range(history.year, stop)
+    counts = warehouse.frame("from failure_counts").pivot(
+        index="pipe_key", columns="forecast_year", values="failures"
+    )
+    retired = warehouse.frame(
+        f"select pipe_key, {decimal_year('retired_date')} as time from segments "
+        "where retired_date is not null"
+    ).set_index("pipe_key")["time"]
+    return Later(
+        counts.reindex(keys, columns=years).fillna(0).to_numpy(float),
+        np.fmin(retired.reindex(keys).to_numpy() - history.year, len(years)),
+    )

@@ -13,7 +13,7 @@ from pipefail_assets.warehouse.timelines import read_timelines
 _FEATURES = "age_years, years_watched, past_failures, years_since_failure"
 
 
-def _decimal_year(day: str) -> str:
+def decimal_year(day: str) -> str:
     return f"year({day}) + (dayofyear({day}) - 0.5) / 366"
 
 
@@ -27,7 +27,7 @@ def read_ranked_pipes(warehouse: Warehouse, year: int) -> pd.DataFrame:
     names = "material", "generation", "diameter_mm", "install_year"
     return warehouse.frame(
         f"""
-        select pipe_id, length_m, past_failures, imputed, purpose,
+        select pipe_key, pipe_id, length_m, past_failures, imputed, purpose,
             {", ".join(f"{_filled(name)} as {name}" for name in names)}
         from features as recorded left join imputations using (forecast_year, pipe_key)
         where forecast_year = $year and inventory = $inventory
@@ -36,6 +36,12 @@ def read_ranked_pipes(warehouse: Warehouse, year: int) -> pd.DataFrame:
         year=year,
         inventory=warehouse.inventory_of(year),
     )
+
+
+def read_segment_ids(warehouse: Warehouse, history: History) -> pd.Series:
+    """Row for row with the history's pipes."""
+    ids = warehouse.frame("select pipe_key, pipe_id from segments").set_index("pipe_key")["pipe_id"]
+    return ids[history.pipes["pipe_key"].to_numpy()].reset_index(drop=True)
 
 
 def read_recorded_pipes(warehouse: Warehouse, year: int) -> pd.DataFrame:
@@ -113,9 +119,9 @@ def read_history(
             coalesce({_filled("generation")}, '') as generation,
             {_filled("diameter_mm")} as diameter_mm, length_m,
             {_filled("install_year")}::double as install_year,
-            {_decimal_year("install_date")} as laid,
-            if(last_year < $year, {_decimal_year("retired_date")}, null) as retired,
-            {_decimal_year("formed_date")} as formed, lineage,
+            {decimal_year("install_date")} as laid,
+            if(last_year < $year, {decimal_year("retired_date")}, null) as retired,
+            {decimal_year("formed_date")} as formed, lineage,
             first_year, least(last_year, $year) as last_year, years_watched, x, y, {places}
         from service_lives as recorded join exposures using (pipe_key)
         left join imputations using (forecast_year, pipe_key)
@@ -131,7 +137,7 @@ def read_history(
     )
     failures = warehouse.frame(
         f"""
-        select pipe_key, year(failure_date) as year, {_decimal_year("failure_date")} as time
+        select pipe_key, year(failure_date) as year, {decimal_year("failure_date")} as time
         from segment_failures where inventory = $inventory and year(failure_date) < $year
         order by all
         """,

@@ -10,7 +10,7 @@ import pandas as pd
 
 from pipefail_assets.evaluation.pooling import leads, pool_years
 from pipefail_assets.study.folder import Study
-from pipefail_assets.warehouse import tables
+from pipefail_assets.warehouse import survival_tables, tables
 from pipefail_assets.warehouse.columns import COLUMNS
 from pipefail_assets.warehouse.compared import Compared, publish_comparison
 from pipefail_assets.warehouse.comparison_tables import RELABELLING_TABLES
@@ -42,10 +42,13 @@ class Contents:
     rankings: list[int]
     current_rankings: list[int]
     backtests: list[int]
+    survivals: list[int]
     headline_year: int | None
     screened_year: int | None
     relabelled_year: int | None
     compared: Compared | None
+    compared_survival: tuple[str, int] | None
+    """The asset and the year."""
 
 
 @contextmanager
@@ -91,7 +94,10 @@ def _declare_tables(warehouse: Warehouse) -> None:
 
 def _copy_results(warehouse: Warehouse, contents: Contents) -> None:
     def copy(table: Table, query: str, **parameters: object) -> None:
-        warehouse.db.execute(f"insert into published.{table.name} by name {query}", parameters)
+        columns = ", ".join(quoted(name, '"') for name in table.columns)
+        warehouse.db.execute(
+            f"insert into published.{table.name} select {columns} from ({query})", parameters
+        )
 
     copy(tables.LATEST_PIPES, "from latest_pipes")
     copy(tables.PIPE_ATTRIBUTES, "from pipe_attributes semi join latest_pipes using (pipe_key)")
@@ -104,9 +110,16 @@ def _copy_results(warehouse: Warehouse, contents: Contents) -> None:
     of_one_year |= dict.fromkeys(RELABELLING_TABLES, contents.relabelled_year)
     for table, only in of_one_year.items():
         copy(table, f"from {table.name} where forecast_year = $year", year=only)
-    for year in contents.backtests:
-        for table in tables.BACKTEST_TABLES:
+    of_years = dict.fromkeys(tables.BACKTEST_TABLES, contents.backtests)
+    of_years |= dict.fromkeys(survival_tables.OF_A_RUN, contents.survivals)
+    for table, years in of_years.items():
+        for year in years:
             copy(table, f"from {table.name} where forecast_year = $year", year=year)
+    if contents.compared_survival:
+        asset, year = contents.compared_survival
+        for table in survival_tables.OF_A_COMPARISON:
+            rows = f"from {table.name} where forecast_year = $year and asset = $asset"
+            copy(table, rows, year=year, asset=asset)
     for year in contents.rankings:
         copy(tables.RISK_RANKINGS, "from risk_rankings where forecast_year = $year", year=year)
         of_units = "from unit_rankings where forecast_year = $year and exists (from units)"

@@ -24,6 +24,10 @@ class Table:
         """For several assets to write, each its own rows."""
         return replace(self, column_names=f"asset {self.column_names}")
 
+    def keyed(self) -> Self:
+        """As the cache has it, for joins."""
+        return replace(self, column_names=f"{self.column_names} pipe_key")
+
     def create(self, database: str) -> str:
         columns = ", ".join(f'"{name}" {COLUMNS[name].sql_type}' for name in self.columns)
         return f"create table if not exists {database}.{self.name} ({columns})"

@@ -1,7 +1,7 @@
 """Every table that Python writes. Those of dbt are declared in its own project."""
 
 from pipefail_assets.models.forecast import PROBABILITIES
-from pipefail_assets.warehouse import comparison_tables
+from pipefail_assets.warehouse import comparison_tables, survival_tables
 from pipefail_assets.warehouse.table import Table
 
 INVENTORIES = Table(
@@ -232,7 +232,8 @@ PIPE_TABLES = (
 )
 FAILURE_TABLES = (FAILURES, CHARGES, RECORD_PERIOD)
 LAYER_TABLES = (TIMELINES, DECLARED_FEATURES, DIGESTS, ALL_ROWS, ALL_FINDINGS)
-RANKING_TABLES = (RISK_RANKINGS, UNIT_RANKINGS, FORECAST_TOTALS)
+RANKED_PIPES, RANKED_UNITS = RISK_RANKINGS.keyed(), UNIT_RANKINGS.keyed()
+RANKING_TABLES = (RANKED_PIPES, RANKED_UNITS, FORECAST_TOTALS)
 DESCRIPTION_TABLES = (SCREENING, FAILURE_RATES)
 BACKTEST_TABLES = (BACKTEST_SCORES, BACKTEST_YEARS, BACKTEST_PROBABILITIES, CAPTURE_CURVES)
 STORED_TABLES = (
@@ -243,6 +244,7 @@ STORED_TABLES = (
     *(UNITS, UNIT_PARTS, UNIT_FAILURES, TIMELINES, DECLARED_FEATURES),
     *RANKING_TABLES,
     *comparison_tables.STORED,
+    *survival_tables.STORED,
     *DESCRIPTION_TABLES,
     *BACKTEST_TABLES,
 )
@@ -251,6 +253,7 @@ PUBLISHED_TABLES = (
     *BACKTEST_TABLES,
     *DESCRIPTION_TABLES,
     *(UNIT_RANKINGS, LATEST_UNITS, UNIT_PIPES),
+    *survival_tables.PUBLISHED,
     *comparison_tables.PUBLISHED,
     *(ISSUED_FORECASTS, ISSUED_RANKINGS),
     *(INPUT_ROWS, FINDINGS),

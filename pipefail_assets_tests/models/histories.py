@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pipefail_assets.models.history import History
-from pipefail_assets.training.recipes import RECIPES
+from pipefail_assets.training.recipes import RECIPES, TIME_RECIPES
 
 LIGHT = {
     name: recipe.but(
@@ -16,6 +16,10 @@ LIGHT = {
         **({"majority_ratio": 0.05} if name.startswith("uk") else {}),
     )
     for name, recipe in RECIPES.items()
+} | {
+    name: recipe.model_copy(update={"hidden_nodes": [2], "starts": 1})
+    for name, recipe in TIME_RECIPES.items()
+    if name != "geneva_observed"
 }
 
 
@@ -44,6 +48,7 @@ def history_of(year, start, failures=(), **columns):
                 "pipe": range(count),
                 "year": year,
                 "past_failures": np.bincount(log["pipe"], minlength=count),
+                "years_since_failure": year - (log["time"] // 1).groupby(log["pipe"]).max().reindex(range(count)),
             }
         ),
         failures=log.assign(year=log["time"].astype(int)),

@@ -91,6 +91,9 @@ def forecasts(folder, years=range(YEAR, YEAR + 1), more="", recipes=(), **change
     varied = ["grade", "pipe_operations", "fitting_age_years", "connected_pipes"]
     assert (features[[*varied, "years_since_lining", "years_since_protection"]].std() > 0).all()
     predictions = {name: model.predict(history).columns() for name, model in peers.items()}
+    predictions["survival"] = published(
+        study, f"from survival_forecasts where forecast_year = {YEAR} order by pipe_id"
+    )
     return pd.concat({"default": ranking, "features": features, **predictions}, axis="columns")
 
 

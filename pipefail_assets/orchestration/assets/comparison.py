@@ -16,7 +16,7 @@ from pipefail_assets.orchestration.steps import Built, Step
 from pipefail_assets.report.facts import comparison_facts, paper_facts
 from pipefail_assets.study.folder import Study
 from pipefail_assets.training.fitting import fit_model, with_threads
-from pipefail_assets.training.recipes import Recipe, in_full, paper_of
+from pipefail_assets.training.recipes import Method, Recipe, in_full, paper_of
 from pipefail_assets.warehouse import comparison_tables as tables
 from pipefail_assets.warehouse.fitted_models import Past, model_rows, read_models
 from pipefail_assets.warehouse.outcomes import read_outcome
@@ -26,21 +26,27 @@ from pipefail_assets.warehouse.table import Table
 Found = dict[Table, list[pd.DataFrame]]
 
 
-def _methods(study: Study, is_full: bool) -> dict[str, str | Recipe]:
+def methods_compared(study: Study, is_full: bool) -> dict[str, Method]:
     methods = study.settings.methods(study.settings.compared)
-    return {
-        n: in_full(n, m) if is_full and isinstance(m, Recipe) else m for n, m in methods.items()
+    return {name: in_full(name, method) if is_full else method for name, method in methods.items()}
+
+
+def _of_each_year(study: Study, is_full: bool) -> dict[str, Method]:
+    """Geneva's full search is made once, with the comparison of survival."""
+    quick = methods_compared(study, is_full=False)
+    return quick | {
+        n: m for n, m in methods_compared(study, is_full).items() if isinstance(m, Recipe)
     }
 
 
-def _rows(found: Found) -> dict[Table, pd.DataFrame]:
+def shared_rows(found: Found) -> dict[Table, pd.DataFrame]:
     return {t.shared(): pd.concat(parts).reindex(columns=t.columns) for t, parts in found.items()}
 
 
 def _compare(study: Study, warehouse: Warehouse, year: int, *, is_full: bool) -> Built:
     from pipefail_assets.training.recipe_model import RecipeModel  # slow to import
 
-    methods, found = _methods(study, is_full), Found()
+    methods, found = _of_each_year(study, is_full), Found()
     past = Past(warehouse, year, methods.values())
     outcome = read_outcome(warehouse, past.history) if year <= warehouse.period().end.year else None
     for name, method in methods.items():
@@ -61,7 +67,7 @@ def _compare(study: Study, warehouse: Warehouse, year: int, *, is_full: bool) ->
             found.setdefault(tables.COMPARED_YEARS, []).append(scores.assign(model=name))
         if isinstance(model, RecipeModel):
             found.setdefault(tables.RECIPE_TRIALS, []).append(model.trials.assign(model=name))
-    rows = _rows(found)
+    rows = shared_rows(found)
     return Built(
         rows,
         comparison_facts(
@@ -104,7 +110,7 @@ def _as_in_the_papers(
                     )
         for table, rows in own.items():
             found.setdefault(table, []).append(rows.assign(model=name))
-    rows_by_table = _rows(found)
+    rows_by_table = shared_rows(found)
     return Built(rows_by_table, paper_facts(rows_by_table.get(tables.OWN_PROTOCOL_SCORES.shared())))
 
 
@@ -121,7 +127,7 @@ def _declare(job: str, prefix: str, *, is_full: bool) -> Comparison:
         "comparison",
         tables.COMPARED_MODELS.description + how,
         deps=(training_sets,),
-        reads=lambda study: list(_methods(study, is_full).items()),
+        reads=lambda study: list(_of_each_year(study, is_full).items()),
         sees_years=HORIZONS[-1],
         tables=tuple(table.shared() for table in tables.OF_EACH_YEAR),
         build=partial(_compare, is_full=is_full),

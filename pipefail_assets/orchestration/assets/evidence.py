@@ -3,7 +3,7 @@
 import pandas as pd
 
 from pipefail_assets.evaluation.backtest import backtest
-from pipefail_assets.models.forecast import HORIZONS
+from pipefail_assets.models.forecast import HORIZONS, PROBABILITIES
 from pipefail_assets.orchestration.assets.forecast import fit_into, risk_rankings, training_sets
 from pipefail_assets.orchestration.steps import Built, step
 from pipefail_assets.report.facts import backtest_facts
@@ -44,13 +44,11 @@ def backtest_scores(study: Study, warehouse: Warehouse, year: int) -> Built:
     history = read_past_for(warehouse, year, peers)
     outcome = read_outcome(warehouse, history)
     # The ranking is scored as it is stored, so the evidence is about what is published.
-    ranked = "(select *, unit_id as pipe_id from unit_rankings)"
-    ranked = ranked if study.settings.units else "risk_rankings"
+    ranked = "unit_rankings" if study.settings.units else "risk_rankings"
     ranking = warehouse.frame(
-        f"select rankings.* from {ranked} as rankings join snapshots using (forecast_year, "
-        "pipe_id) where forecast_year = $year and inventory = $inventory order by pipe_key",
+        f"select failures_per_km_year, expected_failures, {', '.join(PROBABILITIES.values())} "
+        f"from {ranked} where forecast_year = $year order by pipe_key",
         year=year,
-        inventory=warehouse.inventory_of(year),
     )
     results = {study.settings.forecast.model: backtest(history, ranking, outcome)}
     for name, peer in peers.items():

@@ -82,9 +82,10 @@ def risk_rankings(study: Study, warehouse: Warehouse, year: int) -> Built:
     forecast, rows = model.predict(history), {}
     pipes = read_ranked_pipes(warehouse, year).join(forecast.columns())
     if study.settings.units:
-        rows[tables.UNIT_RANKINGS] = rank_pipes(pipes).rename(columns={"pipe_id": "unit_id"})
+        rows[tables.RANKED_UNITS] = rank_pipes(pipes).rename(columns={"pipe_id": "unit_id"})
         parts, own = read_unit_parts(warehouse, year)
-        pipes = of_whole_pipes(pipes, parts).drop(columns=own.columns).join(own)
+        whole = of_whole_pipes(pipes, parts).drop(columns=[*own.columns, "pipe_key"])
+        pipes = whole.join(own).reset_index()
     ranking = rank_pipes(pipes)
     (survivors_only,) = warehouse.row(
         "select survivors_only from record_years where forecast_year = $year", year=year
@@ -97,5 +98,5 @@ def risk_rankings(study: Study, warehouse: Warehouse, year: int) -> Built:
         "survivors_only": survivors_only,
         **forecast_totals(history, model, forecast),
     }
-    rows |= {tables.RISK_RANKINGS: ranking, tables.FORECAST_TOTALS: pd.DataFrame([totals])}
-    return Built(rows, ranking_facts(ranking, totals))
+    rows |= {tables.RANKED_PIPES: ranking, tables.FORECAST_TOTALS: pd.DataFrame([totals])}
+    return Built(rows, ranking_facts(ranking.drop(columns="pipe_key"), totals))

@@ -10,6 +10,8 @@ from pipefail_assets.orchestration.assets.evidence import backtest_scores
 from pipefail_assets.orchestration.assets.forecast import risk_rankings
 from pipefail_assets.orchestration.assets.gate import current_rankings, drift_gate, verdict_on
 from pipefail_assets.orchestration.assets.relabelling import relabelled_training_sets
+from pipefail_assets.orchestration.assets.survival import survival_forecasts
+from pipefail_assets.orchestration.assets.survival_comparison import SURVIVAL_JOBS
 from pipefail_assets.orchestration.metadata import Results
 from pipefail_assets.orchestration.resource import open_warehouse, progress
 from pipefail_assets.orchestration.steps import Freshness, Step
@@ -24,14 +26,21 @@ from pipefail_assets.warehouse.publication import Contents, restore_rankings, st
 from pipefail_assets.warehouse.staging import staging
 from pipefail_assets.warehouse.store import Warehouse
 
-_FILES, _COMPARED = "published files", "compared"
+_FILES, _COMPARED, _COMPARED_SURVIVAL = "published files", "compared", "compared survival"
 
 published = Step(
     "published",
     "publishing",
     "The study's `out` folder: a database with the newest results of every year, and the "
     "headline ranking as CSV.",
-    deps=(risk_rankings, backtest_scores, screening, relabelled_training_sets, drift_gate),
+    deps=(
+        risk_rankings,
+        survival_forecasts,
+        backtest_scores,
+        screening,
+        relabelled_training_sets,
+        drift_gate,
+    ),
     sees_years=0,
 )
 
@@ -81,19 +90,25 @@ def _contents(
         rankings=rankings,
         current_rankings=current,
         backtests=[year for year in current if freshness.is_current(backtest_scores, year)],
+        survivals=freshness.current_years(survival_forecasts, current),
         headline_year=nearest_to_headline(study, warehouse, rankings),
         screened_year=newest(screening),
         relabelled_year=newest(relabelled_training_sets),
         compared=_last_comparison(study, freshness),
+        compared_survival=_last_of_survival(study, freshness),
     )
 
 
 def _note_a_comparison(context: dg.AssetExecutionContext, record: Record, years: list[int]) -> None:
-    for job, scores, _ in (QUICK, FULL):
+    asked = [(_COMPARED, job, scores) for job, scores, _ in (QUICK, FULL)]
+    for fact, job, scores in (
+        *asked,
+        *((_COMPARED_SURVIVAL, *pair) for pair in SURVIVAL_JOBS.items()),
+    ):
         if context.job_name == job or dg.AssetKey(scores.name) in (
             context.run.asset_selection or ()
         ):
-            record.set_fact(_COMPARED, {"job": job, "years": years})
+            record.set_fact(fact, {"job": job, "years": years})
 
 
 def _last_comparison(study: Study, freshness: Freshness) -> Compared | None:
@@ -106,6 +121,15 @@ def _last_comparison(study: Study, freshness: Freshness) -> Compared | None:
         return None
     described = freshness.current_years(papers, range(years[0], years[-1] + 2))
     return Compared(scores.name, years, papers.name, max(described, default=None))
+
+
+def _last_of_survival(study: Study, freshness: Freshness) -> tuple[str, int] | None:
+    """Of the years that were last asked for, the first that is current."""
+    asked = Record(study).fact(_COMPARED_SURVIVAL)
+    if not asked:
+        return None
+    step = SURVIVAL_JOBS[asked["job"]]
+    return next(((step.name, y) for y in freshness.current_years(step, asked["years"])), None)
 
 
 def _for_the_status(warehouse: Warehouse, contents: Contents) -> dict[str, object]:

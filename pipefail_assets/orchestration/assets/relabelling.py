@@ -11,6 +11,7 @@ from pipefail_assets.training.fitting import with_threads
 from pipefail_assets.training.recipes import MOST_NEIGHBOURS, RECIPES
 from pipefail_assets.warehouse import comparison_tables as tables
 from pipefail_assets.warehouse.fitted_models import Past
+from pipefail_assets.warehouse.past import read_segment_ids
 from pipefail_assets.warehouse.store import Warehouse
 
 
@@ -31,10 +32,9 @@ def relabelled_training_sets(study: Study, warehouse: Warehouse, year: int) -> B
         is_relabelled = relabelling.chosen(PAPERS_K)
     except CannotFit as cause:
         return Built({}, {"nothing built": f"Nothing is relabelled, as {cause}."})
-    ids = warehouse.frame("select pipe_key, pipe_id from segments").set_index("pipe_key")["pipe_id"]
     labelled = training.assign(
         snapshot_year=training["year"],
-        pipe_id=ids[past.history.pipes["pipe_key"].to_numpy()[training["pipe"]]].array,
+        pipe_id=read_segment_ids(warehouse, past.history)[training["pipe"]].array,
         origin=np.where(is_relabelled, "relabelled", "real"),
         is_high_risk=rows.label | is_relabelled,
         distance=relabelling.distances(PAPERS_K),
