@@ -221,6 +221,50 @@ def compare(study: Path, years: range | None, full: bool) -> None:
     click.echo(compare_study(opened, years, full))
 
 
+def _amount(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"([1-9]\d{0,2}(?:,\d{3})+|\d+)(\.\d+)?([km]?)", text.strip().lower())
+    if not match or re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", match[0]):
+        raise click.BadParameter("write it like 2500000, 2,500,000 or 2.5M, with no currency")
+    return (
+        float(match[1].replace(",", "") + (match[2] or "")) * {"": 1, "k": 1e3, "m": 1e6}[match[3]]
+    )
+
+
+@main.command()
+@_STUDY
+@click.option("--budget", metavar="MONEY", callback=_amount, help="For each year, such as 2.5M.")
+@click.option("--km", type=float, help="Or a length for each year.")
+@click.option("--years", type=int, metavar="N", help="How many years to plan.  [default: 1]")
+@click.option(
+    "--as-of", type=int, metavar="YEAR", help="Plan from a past year, and score the plan."
+)
+def plan(
+    study: Path, budget: float | None, km: float | None, years: int | None, as_of: int | None
+) -> None:
+    """Choose the projects that avoid the most risk for the money.
+
+    Later runs keep to this budget, until you give another.
+    """
+    from pipefail_assets.study.folder import Study
+    from pipefail_assets.study.plan_request import asking
+
+    with _changing(study), asking(Study.open(study), budget, km, years, as_of):
+        _run(study, range(as_of, as_of + 1) if as_of else None)
+
+
+@main.command(context_settings={"ignore_unknown_options": True})
+@_STUDY
+@click.argument("pipe_id")
+def explain(study: Path, pipe_id: str) -> None:
+    """Give one pipe's history, reasons and survival."""
+    from pipefail_assets.report.explanation import explanation
+    from pipefail_assets.study.folder import Study
+
+    click.echo(explanation(Study.open(study), pipe_id))
+
+
 @main.command()
 @_STUDY
 @click.option("--json", "as_json", is_flag=True, help="For other programs.")

@@ -27,4 +27,5 @@ def file_hash(path: Path) -> str:
 def code_version() -> str:
     """Changes with any of the product's code, and with any library that shapes its results."""
     sources = [*PACKAGE.rglob("*.py"), *DBT_PROJECT.rglob("*.sql"), *DBT_PROJECT.rglob("*.yml")]
+    sources += PACKAGE.glob("report/static/*.*")
     return fingerprint(sorted(map(file_hash, sources)), [version(name) for name in _LIBRARIES])

@@ -43,7 +43,9 @@ def test_compare_prints_and_publishes_one_table_and_a_recipe_can_make_the_rankin
     assert (town.out / "comparison.png").read_bytes().startswith(b"\x89PNG")
 
     assert "Survival, fitted as of 2020 and scored on 2020-2021" in said
-    scores = published(town, "from survival_scores where measure = 'concordance'").set_index("model")
+    scores = published(town, "from survival_scores where measure = 'concordance'").set_index(
+        "model"
+    )
     assert scores["value"][["default", "leyp", "coxnet"]].between(0.75, 0.95).all()
     assert scores["high"]["geneva"] < 0
     totals = published(town, "from survival_totals").groupby("factor")["failures"].sum()

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from pipefail_assets.evaluation.bootstrap import block_weights, street_blocks, with_intervals
-from pipefail_assets.evaluation.capture import Ranked, captures, steps_of
+from pipefail_assets.evaluation.capture import LENGTH_PERCENTS, Ranked, captures, steps_of
 from pipefail_assets.models.forecast import PROBABILITIES
 from pipefail_assets.models.history import Floats, History, Integers
 
 EXPECTED_OVER_OBSERVED = "expected_over_observed"
 _CURVE_POINTS = np.linspace(0, 1, 101)
 _TOP_SHARE = 0.1
+_BAND_ENDS = np.array([*LENGTH_PERCENTS, 50, 100]) / 100
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class Backtest:
     scores: pd.DataFrame
     probabilities: pd.DataFrame
     curve: pd.DataFrame
+    calibration: pd.DataFrame
 
 
 def backtest(history: History, forecast: pd.DataFrame, outcome: Outcome) -> Backtest:
@@ -93,6 +95,7 @@ def backtest(history: History, forecast: pd.DataFrame, outcome: Outcome) -> Back
         with_intervals(scores.astype({"value": float})),
         _probabilities(ranked, forecast, outcome),
         pd.DataFrame(curve),
+        _calibration(ranked, expected),
     )
 
 
@@ -117,4 +120,13 @@ def _probabilities(ranked: Ranked, forecast: pd.DataFrame, outcome: Outcome) -> 
             for years, count in outcome.within_horizon.items()
         ],
         columns=["horizon", "expected_failed_pipes", "failed_pipes"],
+    )
+
+
+def _calibration(ranked: Ranked, expected: Floats) -> pd.DataFrame:
+    band = np.searchsorted(_BAND_ENDS[:-1], ranked.curve()[0][1:])[ranked.step]
+    sums = (np.bincount(band, of, len(_BAND_ENDS)) for of in (expected, ranked.failures))
+    return pd.DataFrame(
+        zip(_BAND_ENDS, *sums, strict=True),
+        columns=["length_share", "expected_failures", "failures"],
     )

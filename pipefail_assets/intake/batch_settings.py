@@ -177,6 +177,9 @@ class BatchSettings:
             return {}
         joins = [join | {"on": self._here(join["on"])} for join in self._usual["joins"]]
         return {
-            "features": list(filter(None, map(self._here, self._usual["features"]))),
+            **{
+                key: list(filter(None, map(self._here, self._usual.get(key, []))))
+                for key in ("features", "plan_columns")
+            },
             "joins": [join for join in joins if join["on"]],
         }

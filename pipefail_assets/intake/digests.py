@@ -43,6 +43,12 @@ def timeline_digests(timelines: Iterable[Timeline], lives: pd.DataFrame) -> pd.D
     return _summed(events())
 
 
+def attribute_digests(values: pd.DataFrame) -> pd.DataFrame:
+    """They count for every year and inventory."""
+    digest = pd.util.hash_pandas_object(values, index=False).sum()
+    return pd.DataFrame({"inventory": None, "year": 0, "digest": np.array([digest], np.uint64)})
+
+
 def _summed(events: Iterable[tuple[pd.DataFrame, pd.DataFrame]]) -> pd.DataFrame:
     keys = ["inventory", "year"]
     hashed = (

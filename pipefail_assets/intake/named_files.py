@@ -32,6 +32,7 @@ def layer_sources(study: Study, roles: Collection[str] | None = None) -> dict[st
         "operations": settings.operations,
         "overlay": settings.overlays,
         "readings": settings.readings,
+        "plan layer": [own for own in settings.lookups.values() if own.file],
         "hydraulic model": [settings.pressure.model] if settings.pressure.model else [],
     }
     return {

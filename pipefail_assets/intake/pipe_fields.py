@@ -24,6 +24,8 @@ from pipefail_assets.study.sources import (
 
 FEATURE = "feature "
 """Starts the name of a further feature column."""
+PLANNING = "plan "
+"""Likewise, of one that only the plan reads."""
 _LABELS = ("material", "zone", "street_id", "from_node", "to_node", "burial_environment", "lining")
 _PRESSURES = ("pressure", "pressure_range", "pressure_rises")
 _DATES = ("install_date", "retired_date", "lining_date", "protection_date")
@@ -44,7 +46,7 @@ class PipeFields:
 
 def read_pipe_fields(study: Study, source: Export) -> PipeFields:
     columns = source.columns
-    used = [*columns.headers(), *source.features]
+    used = [*columns.headers(), *source.features, *source.plan_columns]
     own = [header for header in used if not any(_lends(join, header) for join in source.joins)]
     keys = [columns.pipe_id, *(join.on for join in source.joins)]
     sheet = Sheet.read(study.path_of(source), source, [*keys, *own, *source.abandoned])
@@ -84,6 +86,7 @@ def read_pipe_fields(study: Study, source: Export) -> PipeFields:
             **{f"{name}_m": field(getattr(columns, name), "float") * head_m for name in _PRESSURES},
             "elevation_m": field(columns.elevation, "float") * METRES[source.elevation_unit],
             **{FEATURE + header: values[header] for header in source.features},
+            **{PLANNING + header: values[header] for header in source.plan_columns},
         }
     ).join(read_materials(codes, source.language, study.settings.materials))
     places = places_in_file(sheet.table, values, columns)
@@ -114,7 +117,9 @@ def _is_footer(sheet: Sheet, columns: PipeColumns) -> pd.Series:
 def _typed(sheet: Sheet, headers: list[str], source: Export) -> dict[str, pd.Series]:
     columns = source.columns
     labels = {getattr(columns, name) for name in (*_LABELS, "purpose")}
-    features = [h for h in source.features if h in headers and h not in labels]
+    features = [
+        h for h in (*source.features, *source.plan_columns) if h in headers and h not in labels
+    ]
     units: dict[str | None, str | None] = {
         **dict.fromkeys([*columns.x, *columns.y, *filter(sheet.holds_numbers, features)]),
         **dict.fromkeys(getattr(columns, name) for name in (*_PRESSURES, "elevation")),

@@ -1,5 +1,6 @@
 """The inventories: for each export, the network and its past as they were known on that day."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from pipefail_assets.intake.export import CleanExport, clean_export
 from pipefail_assets.intake.gaps import with_gaps_filled
 from pipefail_assets.intake.linings import after_linings
 from pipefail_assets.intake.other_ids import other_ids
-from pipefail_assets.intake.pipe_fields import FEATURE
+from pipefail_assets.intake.pipe_fields import FEATURE, PLANNING
 from pipefail_assets.intake.spelling import plain_word
 from pipefail_assets.intake.succession import succeed
 from pipefail_assets.intake.works import account_of, after_works, read_works
@@ -40,6 +41,7 @@ class Inventories:
 
 @dataclass(frozen=True)
 class CleanPipes(Inventories):
+    plan_attributes: pd.DataFrame
     changes: pd.DataFrame
     account: pd.DataFrame
     faults: Faults
@@ -96,7 +98,8 @@ def clean_pipes(study: Study, arrivals: Arrivals = NO_ARRIVALS) -> CleanPipes:
     return CleanPipes(
         exports=table,
         pipes=pd.concat(inventories, ignore_index=True),
-        attributes=pd.concat(map(_long_form, inventories), ignore_index=True),
+        attributes=pd.concat((_long_form(own, FEATURE) for own in inventories), ignore_index=True),
+        plan_attributes=pd.concat(_long_form(own, PLANNING) for own in inventories),
         abandoned=pd.concat(abandoned, ignore_index=True),
         other_ids=other_ids(inventories, links, table["export_date"]),
         changes=(pd.concat(changes) if changes else pd.DataFrame()).reindex(
@@ -133,7 +136,15 @@ def _read(
 ) -> CleanExport:
     """On the plane of the exports before it, and with its features named as in the settings."""
     label = batch.label if batch else None if source is study.settings.pipes else source.export_date
-    export = clean_export(study, source, placed_before.crs if placed_before else None, label)
+    plane, wanted = placed_before.crs if placed_before else None, study.settings.pipes.plan_columns
+    export = None
+    if batch and wanted != source.plan_columns:
+        # The settings may have named these since the batch came, and it may lack them.
+        with suppress(StudyError):
+            export = clean_export(
+                study, source.model_copy(update={"plan_columns": wanted}), plane, label
+            )
+    export = export or clean_export(study, source, plane, label)
     if placed_before and export.pipes["x"].count() and export.crs != placed_before.crs:
         raise StudyError(
             f"Only one of {placed_before.name} and {export.name} has a CRS, so their places cannot "
@@ -141,8 +152,12 @@ def _read(
         )
     # A Shapefile cuts a name at ten letters.
     spelt = {
-        plain_word(FEATURE + spelling): FEATURE + name
-        for name in study.settings.pipes.features
+        plain_word(kind + spelling): kind + name
+        for kind, names in (
+            (FEATURE, study.settings.pipes.features),
+            (PLANNING, study.settings.pipes.plan_columns),
+        )
+        for name in names
         for spelling in (name[:10], name)
     }
     pipes = export.pipes.rename(columns=lambda name: spelt.get(plain_word(name), name))
@@ -188,17 +203,17 @@ def _storable(pipes: pd.DataFrame) -> pd.DataFrame:
     return pipes.assign(line=shapely.to_wkb(pipes["line"].to_numpy()))
 
 
-def _long_form(pipes: pd.DataFrame) -> pd.DataFrame:
+def _long_form(pipes: pd.DataFrame, kind: str) -> pd.DataFrame:
     parts = [
         pd.DataFrame(
             {
                 "pipe_key": pipes["pipe_key"],
-                "name": str(name).removeprefix(FEATURE),
+                "name": str(name).removeprefix(kind),
                 "number" if column.dtype == float else "label": column,
             }
         )[column.notna()]
         for name, column in pipes.items()
-        if str(name).startswith(FEATURE)
+        if str(name).startswith(kind)
     ]
     table = pd.concat(parts) if parts else pd.DataFrame()
     return table.reindex(columns=["pipe_key", "name", "number", "label"]).astype({"label": "str"})

@@ -5,14 +5,17 @@ import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import SplineTransformer
 
+from pipefail_assets.features.catalogue import DIAMETER, LENGTH
 from pipefail_assets.models.encoding import CommonLabels
+from pipefail_assets.models.forecast import COHORT
 from pipefail_assets.models.history import Floats, History, Integers
 from pipefail_assets.models.poisson import fit_ridge_poisson
 
 _VINTAGE_KNOTS = np.arange(1880, 2061, 12)
 _LOG_LENGTH_KNOTS = np.linspace(np.log(1), np.log(600), 5)
+_LENGTH_COLUMNS = len(_LOG_LENGTH_KNOTS) + 1
 _LOG_STEP = 0.2
-_RIDGE = 3.0
+_RIDGE = 10.0
 
 
 class CohortRate:
@@ -31,6 +34,17 @@ class CohortRate:
         cell, design = self._cells(history)
         rates: Floats = self._regression.predict(design)[cell] * history.network_rate
         return rates
+
+    def contributions(self, history: History) -> pd.DataFrame:
+        cell, design = self._cells(history)
+        terms = sparse.csr_array(design * self._regression.coef_)
+        length = slice(-_LENGTH_COLUMNS - 2, -2)
+        of_size = {
+            LENGTH.name: terms[:, length].sum(axis=1),
+            DIAMETER.name: terms[:, [-2]].sum(axis=1),
+        }
+        table = pd.DataFrame({COHORT: terms.sum(axis=1) - sum(of_size.values()), **of_size})
+        return table.iloc[cell[history.in_service]].reset_index(drop=True)
 
     def _cells(self, history: History) -> tuple[Integers, sparse.csr_array]:
         """Like pipes share a row of the design, so a million pipes fit as fast as a town's."""

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from pipefail_assets.models.forecast import Forecast, Model
+from pipefail_assets.models.forecast import COHORT, OWN_RECORD, Forecast, Model
 from pipefail_assets.models.history import Floats, History
 
 OWN_PRIOR_FAILURES = 0.7
@@ -23,6 +23,15 @@ class CredibilityTable(Model):
         return self
 
     def predict(self, history: History) -> Forecast:
+        rate, own, shape = self._parts(history)
+        return Forecast.from_rate(history, rate * own, shape)
+
+    def contributions(self, history: History) -> pd.DataFrame:
+        rate, own, _ = self._parts(history)
+        return pd.DataFrame({COHORT: np.log(rate), OWN_RECORD: np.log(own)})
+
+    def _parts(self, history: History) -> tuple[Floats, Floats, Floats]:
+        """The cohort's rate, the pipe's own factor, and that factor's shape."""
         watched_failures = history.count_by_pipe(history.watched_failures)
         material = history.pipes["material"].cat.codes.to_numpy(np.int64)
         decade = (history.install_year // 10).astype(np.int64)
@@ -34,4 +43,4 @@ class CredibilityTable(Model):
 
         shape = history.snapshot["past_failures"].to_numpy(float) + OWN_PRIOR_FAILURES
         expected = (rate * history.km_years)[history.in_service] + OWN_PRIOR_FAILURES
-        return Forecast.from_rate(history, rate[history.in_service] * shape / expected, shape)
+        return rate[history.in_service], shape / expected, shape

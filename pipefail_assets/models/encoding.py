@@ -40,6 +40,10 @@ class Encoder(ABC):
     def encode(self, values: pd.Series) -> Floats:
         """A row for each value."""
 
+    @property
+    def width(self) -> int:
+        return self.encode(pd.Series([np.nan])).shape[1]
+
 
 class _Labels(Encoder):
     def __init__(self, feature: Feature, known: pd.Series) -> None:

@@ -15,6 +15,7 @@ from pipefail_assets.models.history import Floats, History
 
 HORIZONS = (1, 2, 3, 4)
 PROBABILITIES = {horizon: f"probability_{horizon}y" for horizon in HORIZONS}
+COHORT, OWN_RECORD = "its cohort", "its record"
 FEWEST_FAILURES = 100
 """With fewer, a fit of many parameters learns more noise than signal."""
 
@@ -74,3 +75,10 @@ class Model(ABC):
     @abstractmethod
     def predict(self, history: History) -> Forecast:
         """Forecast the snapshot of the history that the model was fitted on."""
+
+    @abstractmethod
+    def contributions(self, history: History) -> pd.DataFrame:
+        """What each topic adds to the log of each pipe's rate per km, apart from a constant.
+
+        A topic is `COHORT`, `OWN_RECORD`, a neighbourhood, or the name of a feature.
+        """

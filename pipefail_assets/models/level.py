@@ -7,6 +7,7 @@ from pipefail_assets.models.history import Floats, History
 
 _HALF_LIFE_YEARS = 4
 _PRIOR_FAILURES = 5
+_USUAL_TREND = 0.02
 _USUAL_SPREAD, _USUAL_SPREAD_YEARS = 0.25, 3
 
 
@@ -31,6 +32,18 @@ class Levels:
     @property
     def recent(self) -> float:
         return float((self._recency @ self._observed + 1) / (self._recency @ self._expected + 1))
+
+    @property
+    def next_year(self) -> float:
+        """The recent level, carried on along the trend that stands out from the weather."""
+        ago = np.arange(len(self._expected), 0, -1)
+        due = self._expected * self.recent
+        say = due / (1 + due * _USUAL_SPREAD**2) + 1e-9
+        apart = np.average(ago, weights=say) - ago
+        ratios = np.log((self._observed + 0.5) / (due + 0.5))
+        trend = (say * apart) @ ratios / (say @ apart**2 + _USUAL_TREND**-2)
+        then = self._recency @ (self._expected * np.exp(-trend * ago))
+        return float((self._recency @ self._observed + 1) / (then + 1))
 
     def likely_range(self, expected: float) -> tuple[float, float]:
         """The 90% range of a year's failures: chance, the weather, and doubt about the level."""

@@ -14,8 +14,9 @@ import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import digamma, gammaln
 
+from pipefail_assets.features import catalogue as named
 from pipefail_assets.models.encoding import CommonLabels
-from pipefail_assets.models.forecast import HORIZONS, Forecast, Model, at_least_one
+from pipefail_assets.models.forecast import HORIZONS, OWN_RECORD, Forecast, Model, at_least_one
 from pipefail_assets.models.history import Floats, History, Integers
 
 _AGE_UNIT_YEARS = 50  # keeps t^d near 1, so that d and the intercept can be fitted apart
@@ -80,6 +81,22 @@ class Leyp(Model):
                 np.minimum(log_mean, np.log(_MOST_EXPECTED_A_YEAR * years))
             )
         return expected, at_least_one(expected, shape[:, None])
+
+    def contributions(self, history: History) -> pd.DataFrame:
+        """Its record has what the covariates and the age leave of the rate."""
+        pipes = history.in_service
+        terms = self._watch(history, pipes, np.ones(len(pipes))).covariates * self.b
+        age = _age(history.year + 0.5, history.laid[pipes])
+        table = pd.DataFrame(
+            {
+                named.MATERIAL.name: terms[:, 3:].sum(axis=1),
+                named.LENGTH.name: terms[:, 1] - np.log(history.km[pipes]),
+                named.DIAMETER.name: terms[:, 2],
+                named.AGE.name: (self.d - 1) * np.log(age),
+            }
+        )
+        rest = np.log(self.predict(history).failures_per_km_year) - table.sum(axis="columns")
+        return table.assign(**{OWN_RECORD: rest})
 
     def _watch(self, history: History, pipes: Integers, weight: Floats) -> _Watch:
         covariates = np.column_stack(

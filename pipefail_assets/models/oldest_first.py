@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp
 
+from pipefail_assets.features.catalogue import AGE
 from pipefail_assets.models.forecast import Forecast, Model
 from pipefail_assets.models.history import History
 
@@ -36,3 +37,6 @@ class OldestFirst(Model):
     def predict(self, history: History) -> Forecast:
         age = history.year - history.install_year[history.in_service]
         return Forecast.from_rate(history, np.exp(self._log_rate_when_new + self._growth * age))
+
+    def contributions(self, history: History) -> pd.DataFrame:
+        return pd.DataFrame({AGE.name: np.log(self.predict(history).failures_per_km_year)})

@@ -2,9 +2,10 @@
 
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
-from pipefail_assets.models.forecast import Forecast, Model
+from pipefail_assets.models.forecast import OWN_RECORD, Forecast, Model
 from pipefail_assets.models.history import History
 
 
@@ -28,3 +29,6 @@ class PastFailures(Model):
         yearly_failures = (past.sum() + 0.5) / max(history.watched.sum(), 0.1)
         mean_rate = yearly_failures / max(km.sum(), 1)
         return Forecast.from_rate(history, mean_rate * (1 - share + share * relative))
+
+    def contributions(self, history: History) -> pd.DataFrame:
+        return pd.DataFrame({OWN_RECORD: np.log(self.predict(history).failures_per_km_year)})

@@ -5,11 +5,14 @@ import pandas as pd
 from scipy import sparse
 
 from pipefail_assets.models.credibility import OWN_PRIOR_FAILURES
+from pipefail_assets.models.forecast import OWN_RECORD
 from pipefail_assets.models.history import Floats, History
 from pipefail_assets.network.neighbourhoods import neighbourhoods
 
 HALF_LIVES_YEARS = (3, 30)
+NEARBY = "its surroundings"
 _NEIGHBOURS_PRIOR_FAILURES = 2.0
+_KEEN_PRIOR_FAILURES = 0.15  # for pipes of which little is expected
 
 
 def surprises(
@@ -29,10 +32,17 @@ def surprises(
 
     own = as_of_each_row(sparse.eye_array(len(history.pipes), format="csr"), ledger)
     columns = _log_ratios("own", own, OWN_PRIOR_FAILURES)
+    columns |= _log_ratios("own keenly", own, _KEEN_PRIOR_FAILURES)
     for name, members in neighbourhoods(history.pipes):
         sums = as_of_each_row(members, sparse.csr_array(members.T @ ledger))
         columns |= _log_ratios(name, np.maximum(sums - own, 0), _NEIGHBOURS_PRIOR_FAILURES)
     return columns
+
+
+def topic_of(column: str) -> str:
+    """Of a surprise. Distances and steps along the network are one topic."""
+    name = column.removeprefix("surprise ").rpartition(" ")[0]
+    return OWN_RECORD if name.startswith("own") else NEARBY if name[0].isdigit() else f"its {name}"
 
 
 def _ledger(history: History, failures_a_year: Floats) -> sparse.csr_array:

@@ -11,12 +11,19 @@ from pipefail_assets.network.topology import sharing_a_node
 _NONE = -1
 
 
-def chains(pipes: pd.DataFrame, kinds: Positions, snap_m: float, stub_m: float) -> pd.DataFrame:
+def chains(
+    pipes: pd.DataFrame,
+    kinds: Positions,
+    snap_m: float,
+    stub_m: float,
+    groups: Positions | None = None,
+) -> pd.DataFrame:
     """Every `pipe` in the order of its chain: whether it `is_first`, and whether `is_reversed`.
 
     Pipe i has the ends 2i and 2i + 1. A pipe with a line meets by place, and any other by node.
+    Only pipes of one kind follow on, and those of one group by preference.
     """
-    partners = _partners(pipes, kinds, snap_m, stub_m)
+    partners = _partners(pipes, kinds, snap_m, stub_m, kinds if groups is None else groups)
     free_ends = [end for end, partner in enumerate(partners) if partner == _NONE]
     is_seen, entries, firsts = bytearray(len(pipes)), [], []
     # What the free ends do not reach is a ring.
@@ -31,7 +38,9 @@ def chains(pipes: pd.DataFrame, kinds: Positions, snap_m: float, stub_m: float) 
     return pd.DataFrame({"pipe": pipe, "is_first": firsts, "is_reversed": is_reversed == 1})
 
 
-def _partners(pipes: pd.DataFrame, kinds: Positions, snap_m: float, stub_m: float) -> list[int]:
+def _partners(
+    pipes: pd.DataFrame, kinds: Positions, snap_m: float, stub_m: float, groups: Positions
+) -> list[int]:
     """For each end, the one that it continues into: a stub's first, and else the nearest."""
     lines, kinds = pipes["line"].to_numpy(), kinds.repeat(2)
     points = shapely.line_interpolate_point(lines[:, None], np.array([0, 1]), normalized=True)
@@ -51,7 +60,9 @@ def _partners(pipes: pd.DataFrame, kinds: Positions, snap_m: float, stub_m: floa
     gap_cm = np.nan_to_num(np.linalg.norm(places[one] - places[other], axis=1) * 100).round()
     length_m = pipes["length_m"].to_numpy().repeat(2)
     shorter_m = np.minimum(length_m[one], length_m[other])
-    order = np.lexsort([other, one, shorter_m, gap_cm, shorter_m >= stub_m])
+    order = np.lexsort(
+        [other, one, shorter_m, gap_cm, shorter_m >= stub_m, groups[one // 2] != groups[other // 2]]
+    )
     partners = [_NONE] * len(kinds)
     for a, b in zip(one[order].tolist(), other[order].tolist(), strict=True):
         if a != b ^ 1 and partners[a] == partners[b] == _NONE:

@@ -14,9 +14,13 @@ Numbers = NDArray[np.floating[Any]]
 _CHUNK = 100_000
 
 
+def from_stored(lines: pd.Series) -> Shapes:
+    return shapely.from_wkb(lines.where(lines.notna(), None).to_numpy(object))
+
+
 def with_lines(pipes: pd.DataFrame) -> pd.DataFrame:
     """Stored lines as shapes. Parts that touch are joined, whatever order they came in."""
-    lines = shapely.from_wkb(pipes["line"].where(pipes["line"].notna(), None).to_numpy(object))
+    lines = from_stored(pipes["line"])
     has_parts = (shapely.get_num_geometries(lines) > 1) & (shapely.length(lines) > 0)
     lines[has_parts] = shapely.line_merge(lines[has_parts])
     return pipes.assign(line=lines)

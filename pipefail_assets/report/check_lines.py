@@ -8,6 +8,7 @@ from pipefail_assets.intake import findings
 from pipefail_assets.intake.findings import counted
 from pipefail_assets.network.purposes import RETURN, SUPPLY
 from pipefail_assets.study.folder import Study
+from pipefail_assets.study.measures import Measures
 from pipefail_assets.warehouse.store import Warehouse
 
 _BAR_WIDTH = 40
@@ -15,7 +16,7 @@ _BAR_WIDTH = 40
 _SAID_BY_A_RUN = (findings.rows_are_sound, findings.dates_are_sound, findings.enough_to_forecast)
 
 
-def what_was_read(warehouse: Warehouse) -> Iterator[str]:
+def what_was_read(warehouse: Warehouse, measures: Measures) -> Iterator[str]:
     period = warehouse.period()
     pipes, km, retired, failures = warehouse.row(
         """
@@ -27,7 +28,8 @@ def what_was_read(warehouse: Warehouse) -> Iterator[str]:
     )
     also = f", {counted(retired, 'retired one')}" * bool(retired)
     yield (
-        f"Read {counted(pipes, 'pipe')} ({km:,.0f} km){also} and "
+        f"Read {counted(pipes, 'pipe')} ({km * 1000 / measures.long_m:,.0f} "
+        f"{measures.long}){also} and "
         f"{counted(failures, 'failure')} on them, recorded from {period.start} to {period.end}."
     )
     yield from _more_of_the_network(warehouse)
@@ -117,7 +119,7 @@ def warnings_for_a_run(warehouse: Warehouse) -> Iterator[str]:
 
 
 def check_lines(study: Study, warehouse: Warehouse) -> Iterator[str]:
-    yield from what_was_read(warehouse)
+    yield from what_was_read(warehouse, Measures.of(study.settings))
     years = failures_per_year(warehouse)
     yield "\nFailures per year (# on listed pipes, . on none):"
     scale = min(_BAR_WIDTH / years["failures"].max(), 1)

@@ -4,20 +4,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
-import xlsxwriter
 
 from pipefail_assets.errors import StudyError
 from pipefail_assets.intake.findings import NO_FAULT_OF_THE_ROW
 from pipefail_assets.intake.record_period import bulk_days
 from pipefail_assets.report.check_lines import failures_per_year, remarks
+from pipefail_assets.report.workbook import write_workbook
 from pipefail_assets.warehouse.store import Warehouse
 
 MOST_ROWS = 30_000
-_OPTIONS = {
-    "constant_memory": True,
-    "default_date_format": "yyyy-mm-dd",
-}
-_WIDEST = 110
 _ROWS = """
     select file_name, row_number, row_id, if(used, 'used', 'set aside') as outcome,
         coalesce(reason, note) as remark
@@ -52,9 +47,7 @@ _QUERIES = {
 
 def write_check_workbook(warehouse: Warehouse, path: Path) -> None:
     partial = path.with_name(f".{path.name}")
-    with xlsxwriter.Workbook(partial, _OPTIONS) as book:
-        for title, rows in _sheets(warehouse):
-            _write_sheet(book, title, rows)
+    write_workbook(partial, _sheets(warehouse), MOST_ROWS, "A run publishes them all.")
     try:
         partial.replace(path)
     except PermissionError:
@@ -78,26 +71,3 @@ def _sheets(warehouse: Warehouse) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "Failures per year", years.assign(on_bulk_edit_days=in_bulk.fillna(0))
     for title, query in _QUERIES.items():
         yield title, warehouse.frame(f"{query} limit {MOST_ROWS + 1}")
-
-
-def _write_sheet(book: xlsxwriter.Workbook, title: str, rows: pd.DataFrame) -> None:
-    sheet, shown = book.add_worksheet(title), rows.head(MOST_ROWS)
-    wrapped = book.add_format({"text_wrap": True, "valign": "top"})
-    for number, (name, column) in enumerate(shown.items()):
-        longest = max([len(str(name)) + 3, *column.dropna().head(1000).astype("str").str.len()])
-        sheet.set_column(
-            number, number, min(longest + 2, _WIDEST), wrapped if longest > _WIDEST else None
-        )
-    sheet.write_row(
-        0, 0, [str(n).replace("_", " ") for n in shown], book.add_format({"bold": True})
-    )
-    sheet.freeze_panes(1, 0)
-    sheet.autofilter(0, 0, len(shown), shown.shape[1] - 1)
-    # Text goes in as text, however much it looks like a formula or a link.
-    sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
-    cells = shown.astype(object).where(shown.notna(), None)
-    for number, row in enumerate(cells.itertuples(index=False), start=1):
-        sheet.write_row(number, 0, row)
-    if len(rows) > MOST_ROWS:
-        note = f"Only the first {MOST_ROWS:,} rows are here. A run publishes them all."
-        sheet.write(MOST_ROWS + 2, 0, note)

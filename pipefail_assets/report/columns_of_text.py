@@ -11,3 +11,12 @@ def aligned(table: pd.DataFrame) -> list[str]:
         for n, column in enumerate(columns)
     ]
     return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+
+
+def spelt(values: pd.Series, form: str) -> pd.Series:
+    return values.map(f"{{:{form}}}".format, na_action="ignore").astype("str")
+
+
+def leads_as_text(rows: pd.DataFrame, form: str) -> pd.Series:
+    lead, low, high = (spelt(rows[name], f"+z{form}") for name in ("lead", "low", "high"))
+    return lead + " (" + low + " to " + high + ")"

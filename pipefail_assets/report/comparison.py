@@ -7,7 +7,7 @@ import pandas as pd
 from pipefail_assets.evaluation.comparison import HEADLINE, REFERENCE
 from pipefail_assets.evaluation.pooling import FEWEST_FAILURES_TO_JUDGE
 from pipefail_assets.intake.findings import counted
-from pipefail_assets.report.columns_of_text import aligned
+from pipefail_assets.report.columns_of_text import aligned, leads_as_text, spelt
 from pipefail_assets.report.survival import survival_comparison_lines
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.period import span
@@ -45,7 +45,7 @@ def comparison_lines(study: Study, warehouse: Warehouse) -> Iterator[str]:
     if last not in warehouse.period().whole_years:
         yield f"The records end on {end}, and ROC and MCC are of whole years only."
     yield ""
-    yield from _aligned(table)
+    yield from aligned(comparison_table(table))
     yield ""
     for protocol, models in table.groupby("own_protocol", sort=False)["model"]:
         yield f"* {', '.join(models)}: {protocol}."
@@ -55,22 +55,18 @@ def comparison_lines(study: Study, warehouse: Warehouse) -> Iterator[str]:
     yield f"Every measure: {study.out / 'comparison.csv'}"
 
 
-def _aligned(table: pd.DataFrame) -> list[str]:
-    def spelt(name: str, form: str) -> pd.Series:
-        return table[name].map(f"{{:{form}}}".format, na_action="ignore").astype("str")
-
-    lead, low, high = (spelt(name, "+z.3f") for name in ("lead", "low", "high"))
-    measure = table["own_measure"].astype("str").str.upper()
+def comparison_table(table: pd.DataFrame) -> pd.DataFrame:
+    own, fair = (spelt(table[name], ".2f") for name in ("own_value", "fair_value"))
     table = table.assign(
-        against=lead + " (" + low + " to " + high + ")",
-        own=measure
+        against=leads_as_text(table, ".3f"),
+        own=table["own_measure"].astype("str").str.upper()
         + " "
-        + spelt("own_value", ".2f")
+        + own
         + " | "
-        + spelt("fair_value", ".2f").fillna("none"),
+        + fair.fillna("none"),
     )
-    columns = {title: spelt(name, form) for name, (title, form) in _SHOWN.items()}
-    return aligned(pd.DataFrame({"model": table["model"], **columns}))
+    columns = {title: spelt(table[name], form) for name, (title, form) in _SHOWN.items()}
+    return pd.DataFrame({"model": table["model"], **columns})
 
 
 def which_to_use(table: pd.DataFrame, failures: float, in_use: str) -> str:

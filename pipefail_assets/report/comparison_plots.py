@@ -83,6 +83,7 @@ def _curves(figure: "Figure", sweeps: pd.DataFrame) -> None:
                         markersize=3,
                         label=f"{model}, {part}",
                     )
+            axes.xaxis.set_major_formatter("{x:g}")
             if sweep in balance:
                 axes.axvline(balance[sweep], color="grey", linewidth=0.8, label="balance")
         column[-1].set_xlabel(title)

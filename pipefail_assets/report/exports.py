@@ -3,8 +3,15 @@
 from pathlib import Path
 
 from pipefail_assets.report import comparison_plots, survival_plots
+from pipefail_assets.report.geopackage import write_geopackage
+from pipefail_assets.report.page import write_report
+from pipefail_assets.report.plan_workbook import write_plan_workbook
+from pipefail_assets.report.shown import make_shown
+from pipefail_assets.study.folder import GEOPACKAGE, REPORT, WORKBOOK, Study
+from pipefail_assets.study.measures import Measures
 from pipefail_assets.warehouse.columns import COLUMNS
 from pipefail_assets.warehouse.comparison_tables import COMPARISON
+from pipefail_assets.warehouse.plan_tables import RENEWAL_PLAN
 from pipefail_assets.warehouse.store import Warehouse
 from pipefail_assets.warehouse.table import Table
 from pipefail_assets.warehouse.tables import RISK_RANKINGS, UNIT_RANKINGS
@@ -15,22 +22,30 @@ _NEAREST_TO_THE_HEADLINE_YEAR = """
         select arg_min(own.forecast_year, abs(own.forecast_year - headline.forecast_year))
         from (select distinct forecast_year from published.{}) as own,
             (from published.forecast_years where is_headline) as headline
-    ) order by rank
+    )
 """
-_AS_CSV = (RISK_RANKINGS, UNIT_RANKINGS, COMPARISON)
+_AS_CSV = (RISK_RANKINGS, UNIT_RANKINGS, COMPARISON, RENEWAL_PLAN)
 OPTIONAL_FILES = (
     *(f"{table.name}.csv" for table in _AS_CSV),
     *comparison_plots.FILES,
     *survival_plots.FILES,
+    REPORT,
+    WORKBOOK,
+    GEOPACKAGE,
 )
 
 
-def write_exports(warehouse: Warehouse, folder: Path) -> None:
+def write_exports(study: Study, warehouse: Warehouse, folder: Path) -> None:
     for table in _AS_CSV:
         if warehouse.row(f"select count(*) from published.{table.name}")[0]:
             _write_csv(warehouse, table, folder / f"{table.name}.csv")
     comparison_plots.write_comparison_plots(warehouse, folder)
     survival_plots.write_survival_plots(warehouse, folder)
+    if warehouse.row("select count(*) from published.plan_totals")[0]:
+        make_shown(warehouse)
+        write_geopackage(warehouse, folder / GEOPACKAGE)
+        write_plan_workbook(warehouse, Measures.of(study.settings), folder / WORKBOOK)
+        write_report(study, warehouse, folder / REPORT)
 
 
 def _write_csv(warehouse: Warehouse, table: Table, path: Path) -> None:
@@ -46,7 +61,8 @@ def _write_csv(warehouse: Warehouse, table: Table, path: Path) -> None:
         f"published.{table.name} "
         f"{_NEAREST_TO_THE_HEADLINE_YEAR.format(table.name) * table.is_yearly}"
     )
+    order = "order by rank" * ("rank" in table.columns)
     warehouse.db.execute(
-        f"copy (select {columns} from {rows}) to $path (format csv, header)",
+        f"copy (select {columns} from {rows} {order}) to $path (format csv, header)",
         {"formula": _STARTS_A_FORMULA, "path": str(path)},
     )

@@ -11,6 +11,7 @@ from pipefail_assets.models.forecast import Model
 from pipefail_assets.models.history import History
 from pipefail_assets.network.imputation import IMPUTED
 from pipefail_assets.report import plots
+from pipefail_assets.report.charts import POOLED_CURVES
 from pipefail_assets.report.comparison import comparison_lines
 from pipefail_assets.report.summary import summary_lines
 from pipefail_assets.study.folder import Study
@@ -164,13 +165,7 @@ def publication_facts(study: Study, warehouse: Warehouse, withdrawn: list[int]) 
     """Reads the attached publication."""
     years = warehouse.frame("from published.forecast_years")
     scores = warehouse.frame("from published.backtest_summary")
-    curves = warehouse.frame(
-        """
-        select model, length_share, weighted_avg(failure_share, watched_share) as failure_share
-        from published.capture_curves as curves join published.backtest_years using (forecast_year)
-        group by model, length_share order by min(curves.rowid)
-        """
-    )
+    curves = warehouse.frame(POOLED_CURVES)
     return {
         SUMMARY: "\n".join(summary_lines(study, warehouse, withdrawn)),
         COMPARED: "\n".join(comparison_lines(study, warehouse)) or "none; see `pipefail compare`",

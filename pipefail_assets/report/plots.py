@@ -2,6 +2,7 @@
 
 import base64
 import io
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
@@ -18,18 +19,27 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Arguments = ParamSpec("Arguments")
-_STYLE = {"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False}
+DASHES = ("-", "--", "-.", ":")
+_STYLE = {
+    **dict.fromkeys(["axes.spines.top", "axes.spines.right", "legend.frameon"], False),
+    "text.parse_math": False,  # a user's $ is a $
+    "svg.fonttype": "none",
+    "svg.hashsalt": "pipefail",
+}
 
 
 @contextmanager
-def drawing(file: Path | IO[bytes], inches: tuple[float, float]) -> Iterator["Figure"]:
+def drawing(
+    file: Path | IO[bytes], inches: tuple[float, float], form: str = "png"
+) -> Iterator["Figure"]:
     from matplotlib import figure, style  # slow to import, and a current study draws nothing
 
-    with style.context(["tableau-colorblind10", _STYLE]):
+    with style.context(["tableau-colorblind10", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
         # Working out a layout takes longer than a small plot does.
         canvas = figure.Figure(inches, layout="constrained" if isinstance(file, Path) else None)
         yield canvas
-        canvas.savefig(file, format="png", dpi=90)
+        canvas.savefig(file, format=form, dpi=90, metadata={"Date": None})
 
 
 def _picture(
@@ -72,16 +82,18 @@ def rates_down_the_ranking(axes: "Axes", ranking: pd.DataFrame) -> None:
     axes.set_ylim(bottom=0)
 
 
-@_picture
-def capture_curves(axes: "Axes", curves: pd.DataFrame) -> None:
+def draw_capture_curves(axes: "Axes", curves: pd.DataFrame) -> None:
     for index, (model, curve) in enumerate(curves.groupby("model", sort=False)):
         axes.plot(
             100 * curve["length_share"],
             100 * curve["failure_share"],
             label=title_of_model(str(model)),
-            linestyle=("-", "--", "-.", ":")[index % 4],
+            linestyle=DASHES[index % len(DASHES)],
             linewidth=1.4 if index else 2.4,
         )
     axes.set(xlim=(0, 50), ylim=(0, 100))
     axes.set(xlabel="Length, from the top of the ranking (%)", ylabel="Failures caught (%)")
     axes.legend(loc="lower right")
+
+
+capture_curves = _picture(draw_capture_curves)

@@ -9,8 +9,10 @@ from pipefail_assets.features.catalogue import title_of
 from pipefail_assets.intake.findings import counted
 from pipefail_assets.models.catalogue import title_of_model
 from pipefail_assets.report.check_lines import warnings_for_a_run, what_was_read
+from pipefail_assets.report.plan_lines import plan_lines
 from pipefail_assets.report.survival import outlook_lines
-from pipefail_assets.study.folder import Study
+from pipefail_assets.study.folder import GEOPACKAGE, REPORT, WORKBOOK, Study
+from pipefail_assets.study.measures import Measures
 from pipefail_assets.study.period import span
 from pipefail_assets.warehouse.store import Warehouse
 
@@ -19,23 +21,29 @@ _HEADLINE_MEASURE = f"capture_{_HEADLINE_PERCENT}"
 
 
 def summary_lines(study: Study, warehouse: Warehouse, withdrawn: list[int]) -> Iterator[str]:
-    years = warehouse.frame("from published.forecast_years")
-    yield from what_was_read(warehouse)
+    years, measures = warehouse.frame("from published.forecast_years"), Measures.of(study.settings)
+    yield from what_was_read(warehouse, measures)
     yield from warnings_for_a_run(warehouse)
-    yield from _backtest(warehouse, study.settings.forecast.model)
+    yield from backtest_lines(warehouse, study.settings.forecast.model)
     yield from _issued(warehouse)
     if withdrawn:
         yield f"No longer published, as the records do not allow it: {span(withdrawn)}."
     if len(years):
         yield from _forecast(years)
-        yield from outlook_lines(warehouse)
+        yield from outlook_lines(
+            warehouse, int(years["forecast_year"][years["is_headline"]].item())
+        )
+        if of_the_plan := list(plan_lines(warehouse, measures)):
+            yield from of_the_plan
+            yield f"Report: {study.out / REPORT}"
+            yield f"Plan: {study.out / WORKBOOK}, and for the GIS {GEOPACKAGE}"
         yield f"Ranking: {study.published_ranking}"
         if study.settings.units:
             yield f"Ranking of basic units: {study.published_unit_ranking}"
     yield f"All results: {study.published_database}"
 
 
-def _backtest(warehouse: Warehouse, model: str) -> Iterator[str]:
+def backtest_lines(warehouse: Warehouse, model: str) -> Iterator[str]:
     summary = warehouse.frame("from published.backtest_summary")
     if summary.empty:
         return
@@ -90,15 +98,19 @@ def _issued(warehouse: Warehouse) -> Iterator[str]:
         )
 
 
-def _forecast(years: pd.DataFrame) -> Iterator[str]:
-    headline = years[years["is_headline"]].iloc[0]
+def forecast_line(headline: pd.Series) -> str:
     provisional = f" (provisional until {headline.forecast_year - 1} is fully recorded)"
-    yield (
+    return (
         f"Forecast for {headline.forecast_year}{provisional * bool(headline.provisional)}: "
         f"{headline.expected_failures:,.{int(headline.expected_failures < 10)}f} failures on "
         f"{counted(headline.pipe_count, 'pipe')} (90% range {headline.expected_failures_low:,.0f} "
         f"to {headline.expected_failures_high:,.0f})."
     )
+
+
+def _forecast(years: pd.DataFrame) -> Iterator[str]:
+    headline = years[years["is_headline"]].iloc[0]
+    yield forecast_line(headline)
     if pd.notna(headline.features_used):
         names = ", ".join(map(title_of, headline.features_used.split(", ")))
         is_default = headline.model == "default"

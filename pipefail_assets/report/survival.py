@@ -5,13 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from pipefail_assets.evaluation.comparison import REFERENCE
-from pipefail_assets.report.columns_of_text import aligned
+from pipefail_assets.report.columns_of_text import aligned, leads_as_text
 from pipefail_assets.study.period import span
 from pipefail_assets.warehouse.store import Warehouse
 
-OF_THE_HEADLINE = (
-    "semi join (from published.forecast_years where is_headline) using (forecast_year)"
-)
 _MOSTLY = 0.5
 _SHOWN = {"brier": ("Brier", ".4f"), "concordance": ("concordance", ".3f")}
 
@@ -21,9 +18,10 @@ def first_year_beyond(network: pd.DataFrame) -> int | None:
     return min(network["year"][network["unseen_age_share"] > _MOSTLY], default=None)
 
 
-def outlook_lines(warehouse: Warehouse) -> Iterator[str]:
+def outlook_lines(warehouse: Warehouse, year: int) -> Iterator[str]:
     network = warehouse.frame(
-        f"from published.outlook {OF_THE_HEADLINE} where factor = 'network' order by year"
+        "from published.outlook where forecast_year = $year and factor = 'network' order by year",
+        year=year,
     )
     if len(network):
         later = [
@@ -38,7 +36,8 @@ def outlook_lines(warehouse: Warehouse) -> Iterator[str]:
         )
     for name, by_expert, failed in warehouse.frame(
         "select material, sum(expected_failed_pipes), sum(failed_pipes)::integer "
-        f"from published.expert_curves {OF_THE_HEADLINE} group by all order by all"
+        "from published.expert_curves where forecast_year = $year group by all order by all",
+        year=year,
     ).itertuples(index=False):
         yield (
             f"By the expert's curve, {by_expert:,.0f} {name} pipes would have failed. {failed:,} "
@@ -55,18 +54,7 @@ def survival_comparison_lines(warehouse: Warehouse) -> Iterator[str]:
         f"Survival, fitted as of {first} and scored on {span(range(first, last + 1))}. A lower "
         "Brier score is better, and a higher concordance.\n"
     )
-    of = {name: rows.set_index("model") for name, rows in scores.groupby("measure")}
-    columns = {"model": of["brier"].index.to_series()}
-    for measure, (title, form) in _SHOWN.items():
-        columns[title] = of[measure]["value"].map(f"{{:{form}}}".format)
-        lead, low, high = (
-            of[measure][n].map(f"{{:+z{form}}}".format) for n in ("lead", "low", "high")
-        )
-        columns[f"{title} less the default's"] = (lead + " (" + low + " to " + high + ")").drop(
-            REFERENCE
-        )
-    columns["failed pipes, exp/obs"] = of["failed_pipes_ratio"]["value"].map("{:.2f}".format)
-    yield from aligned(pd.DataFrame(columns, of["brier"].index))
+    yield from aligned(survival_table(scores))
     for note, models in scores.drop_duplicates("model").groupby("note", sort=False)["model"]:
         yield f"{', '.join(models)}: {note}"
     counts = totals.filter(like="failures").map("{:,.0f}".format)
@@ -82,3 +70,13 @@ def survival_comparison_lines(warehouse: Warehouse) -> Iterator[str]:
         )
     )
     yield ""
+
+
+def survival_table(scores: pd.DataFrame) -> pd.DataFrame:
+    of = {name: rows.set_index("model") for name, rows in scores.groupby("measure")}
+    columns = {"model": of["brier"].index.to_series()}
+    for measure, (title, form) in _SHOWN.items():
+        columns[title] = of[measure]["value"].map(f"{{:{form}}}".format)
+        columns[f"{title} less the default's"] = leads_as_text(of[measure], form).drop(REFERENCE)
+    columns["failed pipes, exp/obs"] = of["failed_pipes_ratio"]["value"].map("{:.2f}".format)
+    return pd.DataFrame(columns, of["brier"].index)

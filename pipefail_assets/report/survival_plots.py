@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from pipefail_assets.report.plots import drawing
-from pipefail_assets.report.survival import OF_THE_HEADLINE
+from pipefail_assets.report.plots import DASHES, drawing
 from pipefail_assets.warehouse.store import Warehouse
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 FILES = ("expert_opinion.png", "survival_comparison.png")
@@ -17,7 +17,10 @@ _MOST_MATERIALS = 6
 
 
 def write_survival_plots(warehouse: Warehouse, folder: Path) -> None:
-    experts = warehouse.frame(f"from published.expert_curves {OF_THE_HEADLINE} order by age_years")
+    experts = warehouse.frame(
+        "from published.expert_curves semi join (from published.forecast_years where is_headline) "
+        "using (forecast_year) order by age_years"
+    )
     if count := experts["material"].nunique():
         with drawing(folder / FILES[0], (1 + 4 * min(count, 3), 3.6 * -(-count // 3))) as figure:
             _experts(figure, experts)
@@ -40,11 +43,15 @@ def _experts(figure: "Figure", curves: pd.DataFrame) -> None:
     count = curves["material"].nunique()
     for number, (name, rows) in enumerate(curves.groupby("material"), start=1):
         axes = figure.add_subplot(-(-count // 3), min(count, 3), number)
-        axes.plot(rows["age_years"], 100 * rows["expert_share"], "--", label="the expert's curve")
-        axes.plot(rows["age_years"], 100 * rows["recorded_share"], label="the records")
-        axes.set(xlabel="Age (years)", ylabel="Pipes that have failed (%)", ylim=(0, 100))
-        axes.set_title(str(name), parse_math=False)
-        axes.legend(loc="upper left")
+        draw_expert(axes, rows)
+        axes.set_title(str(name))
+
+
+def draw_expert(axes: "Axes", rows: pd.DataFrame) -> None:
+    axes.plot(rows["age_years"], 100 * rows["expert_share"], "--", label="the expert's curve")
+    axes.plot(rows["age_years"], 100 * rows["recorded_share"], label="the records")
+    axes.set(xlabel="Age (years)", ylabel="Pipes that have failed (%)", ylim=(0, 100))
+    axes.legend(loc="upper left")
 
 
 def _models(figure: "Figure", curves: pd.DataFrame, by_material: pd.DataFrame) -> None:
@@ -58,8 +65,8 @@ def _models(figure: "Figure", curves: pd.DataFrame, by_material: pd.DataFrame) -
         for n, (name, own) in enumerate(
             by_material[by_material["model"] == model].groupby("material")
         ):
-            style = ("-", "--", "-.", ":")[n % 4]
-            below.plot(own["horizon"], own["median"], style, label=str(name).replace("$", r"\$"))
+            style = DASHES[n % len(DASHES)]
+            below.plot(own["horizon"], own["median"], style, label=str(name))
             below.fill_between(
                 own["horizon"], own["lower_quartile"], own["upper_quartile"], alpha=0.12
             )

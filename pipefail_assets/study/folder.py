@@ -14,6 +14,7 @@ from pipefail_assets.study.settings import Settings
 from pipefail_assets.study.sources import Source
 
 SETTINGS_FILE = "pipefail.toml"
+REPORT, WORKBOOK, GEOPACKAGE = "report.html", "renewal_plan.xlsx", "pipefail.gpkg"
 _OF_PYDANTIC = r"\[|^constrained-"  # its names for the branches of a type
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import date
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from pipefail_assets.errors import nearest
 from pipefail_assets.features.catalogue import (
@@ -26,6 +26,7 @@ from pipefail_assets.study.layers import (
     Topology,
     Units,
 )
+from pipefail_assets.study.planning import Consequence, Costs, Lookup, Plan, lookups
 from pipefail_assets.study.sources import (
     UNDECIDED,
     FailureSource,
@@ -141,6 +142,9 @@ class Machine(Section):
 
 class Settings(Section):
     kind: Annotated[str, one_of((WATER, HEATING))] = WATER
+    costs: Costs = Costs()
+    consequences: list[Consequence] = []
+    plan: Plan = Plan()
     pipes: PipeSource
     failures: FailureSource
     records: Records
@@ -161,6 +165,21 @@ class Settings(Section):
     inbox: Inbox = Inbox()
     schedule: Schedule = Schedule()
     machine: Machine = Machine()
+
+    @field_validator("consequences")
+    @classmethod
+    def _have_their_own_names(cls, given: list[Consequence]) -> list[Consequence]:
+        if len({own.name for own in given}) < len(given):
+            raise ValueError("two have the same name")
+        return given
+
+    @field_validator("pipes")
+    @classmethod
+    def _brings_what_the_plan_reads(cls, pipes: PipeSource, info: ValidationInfo) -> PipeSource:
+        parts = [info.data.get(name) for name in ("costs", "consequences", "plan")]
+        named = lookups(*parts).values() if None not in parts else []  # type: ignore[arg-type]
+        columns = sorted({own.column for own in named if own.column and not own.file})
+        return pipes.model_copy(update={"plan_columns": columns}) if columns else pipes
 
     @field_validator("purposes")
     @classmethod
@@ -244,6 +263,10 @@ class Settings(Section):
             update={"experts": self.expert_curves}
         )
         return {name: recipes.get(name, name) for name in names}
+
+    @property
+    def lookups(self) -> dict[str, Lookup]:
+        return lookups(self.costs, self.consequences, self.plan)
 
     @property
     def expert_curves(self) -> dict[str, Weibull]:

@@ -178,6 +178,7 @@ class Export(NetworkSource):
     elevation_unit: Literal["m", "ft"] = "m"
     abandoned: dict[str, Texts] = {}
     features: Texts = []
+    plan_columns: Texts = []
     joins: list[Join] = []
 
 

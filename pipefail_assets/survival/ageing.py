@@ -28,7 +28,9 @@ class Ageing:
     def __init__(self, history: History, experts: Experts) -> None:
         self.year, self.cohorts = history.year, Cohorts(history, experts)
         self._log_rate = np.log(history.network_rate)
-        self._steady, self._youth, self._ageing = map(self.cohorts.part, ("steady", "youth", "ageing"))
+        self._steady, self._youth, self._ageing = map(
+            self.cohorts.part, ("steady", "youth", "ageing")
+        )
         size = _sizes(history, self.cohorts.of_pipe)
         likelihood = Likelihood(history, self.cohorts, size)
         self._fit(likelihood, *self._opinions(history, experts, size))
@@ -137,7 +139,9 @@ class Ageing:
             return np.hstack([half, -half])
 
         errors = linalg.cholesky(self._covariance, lower=True) @ normal(len(self._mode))
-        level, early, power = ((part @ errors).astype(np.float32) for part in (self._steady, self._youth, self._ageing))
+        level, early, power = (
+            (part @ errors).astype(np.float32) for part in (self._steady, self._youth, self._ageing)
+        )
         drift = np.cumsum(self.spreads["drift"] * normal(YEARS), axis=0)
         years = (self.spreads["weather"] * normal(YEARS) + drift).astype(np.float32)
         for ages, of_year in zip(self._log_ages().T.astype(np.float32), years, strict=False):

@@ -1,14 +1,17 @@
 """From a recipe's scores to expected failures, by the real failures of later years."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
+import pandas as pd
 from scipy.stats import rankdata
 
+from pipefail_assets.features.catalogue import LENGTH
 from pipefail_assets.models.cohort import CohortRate
 from pipefail_assets.models.history import Floats, History
 from pipefail_assets.models.level import Levels
 from pipefail_assets.models.poisson import fit_ridge_poisson
+from pipefail_assets.training.inputs import Inputs
 from pipefail_assets.training.rows import Rows
 
 _RIDGE = 1.0
@@ -40,9 +43,25 @@ class Calibration:
 
     def shares_per_km(self, scores: Floats, km: Floats) -> Floats:
         """Of a snapshot's failures."""
-        carried = np.interp(_quantiles(scores), *self._scale)
-        rates = np.exp(np.column_stack([carried, _log_length(km)]) @ self._slopes)
+        rates = np.exp(self._slopes[0] * self._carried(scores) + self._slopes[1] * _log_length(km))
         return rates / (rates @ km)
+
+    def _carried(self, scores: Floats) -> Floats:
+        return np.interp(_quantiles(scores), *self._scale)
+
+    def contributions(
+        self, history: History, inputs: Inputs, score: Callable[[Floats], Floats]
+    ) -> pd.DataFrame:
+        """Of the snapshot, on the scale of the log rate."""
+        table, km = history.features(history.snapshot), history.km[history.in_service]
+        scores = np.sort(score(inputs.matrix(table)))
+        carried = self._slopes[0] * self._carried(scores)
+        found = inputs.contributions(
+            table, lambda matrix: np.interp(score(matrix), scores, carried)
+        )
+        return found.add(
+            pd.DataFrame({LENGTH.name: self._slopes[1] * _log_length(km)}), fill_value=0
+        )
 
     def flags(self, scores: Floats) -> np.ndarray:
         """As large a share of a snapshot as reached the threshold in the folds."""
@@ -52,7 +71,7 @@ class Calibration:
 def next_years_failures(history: History) -> float:
     """The scores share the failures out; recent years say how many there will be."""
     steady = history.km * CohortRate(history).per_km_year(history)
-    return Levels(history, steady).recent * float(steady[history.in_service].sum())
+    return Levels(history, steady).next_year * float(steady[history.in_service].sum())
 
 
 def _quantiles(scores: Floats) -> Floats:

@@ -1,13 +1,12 @@
 """Barcelona's Cox model with an elastic net, on two clocks."""
 
-import warnings
 from abc import abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sksurv.linear_model import CoxnetSurvivalAnalysis
 from sksurv.linear_model.coxph import BreslowEstimator
 from sksurv.metrics import concordance_index_censored, integrated_brier_score
@@ -34,7 +33,11 @@ class _Cox:
         self._scaler = _scaler().fit(inputs)
         path = _path(self._scaler.transform(inputs), spells, penalty)
         self._coefficients = path.coef_[:, -1]
-        baseline = BreslowEstimator().fit(self.risk(inputs), spells["event"], spells["time"]).cum_baseline_hazard_
+        baseline = (
+            BreslowEstimator()
+            .fit(self.risk(inputs), spells["event"], spells["time"])
+            .cum_baseline_hazard_
+        )
         end = spells["time"][spells["event"]].max()
         times, hazard = baseline.x[baseline.x <= end], baseline(baseline.x[baseline.x <= end])
         late = (hazard[-1] - np.interp(end / 2, times, hazard, left=0)) / (end / 2)
@@ -57,7 +60,9 @@ def _scaler() -> Pipeline:
 
 def _path(inputs: Floats, spells: np.ndarray, penalty: float) -> CoxnetSurvivalAnalysis:
     """Down to this share of the penalty that leaves no coefficient. Long steps can overflow."""
-    model = CoxnetSurvivalAnalysis(l1_ratio=_L1_RATIO, n_alphas=32, alpha_min_ratio=penalty, tol=1e-6)
+    model = CoxnetSurvivalAnalysis(
+        l1_ratio=_L1_RATIO, n_alphas=32, alpha_min_ratio=penalty, tol=1e-6
+    )
     try:
         return model.fit(inputs, spells)
     except ArithmeticError:
@@ -76,9 +81,6 @@ class _CoxNet(TimeModel):
     def _spells(self, history: History) -> pd.DataFrame:
         """Pipe-years, each with the `time` until a failure or the end, and `failures_1`."""
 
-    @abstractmethod
-    def _clock(self, history: History, rows: pd.DataFrame) -> Floats: ...
-
     def _sample(self, history: History) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
         """The rows, their spells, and whether each is for training."""
         rows = self._spells(history)
@@ -88,9 +90,6 @@ class _CoxNet(TimeModel):
         if failed.sum() < FEWEST_EVENTS or len({*is_training[failed]}) < 2:
             raise CannotFit(f"it needs {FEWEST_EVENTS} failed pipes in the years that it follows")
         return rows, Surv.from_arrays(failed, rows["time"].clip(lower=0.01)), is_training
-
-    def _matrix(self, history: History, rows: pd.DataFrame) -> Floats:
-        return self._inputs.matrix(history.features(rows)).astype(float)
 
     def learn(self, history: History) -> None:
         rows, spells, chosen = self._sample(history)
@@ -102,8 +101,8 @@ class _CoxNet(TimeModel):
         self._penalty = path.alphas_[:0:-4][np.argmax(scores)] / path.alphas_[0]
         self._cox = _Cox(inputs, spells, self._penalty)
 
-    def hazards(self, history: History, rows: pd.DataFrame, horizons: Sequence[int]) -> Floats:
-        return self._cox.hazards(self._matrix(history, rows), self._clock(history, rows), horizons)
+    def _hazards(self, inputs: Floats, clock: Floats, horizons: Sequence[int]) -> Floats:
+        return self._cox.hazards(inputs, clock, horizons)
 
     def as_in_the_paper(self, history: History) -> pd.DataFrame:
         rows, spells, chosen = self._sample(history)

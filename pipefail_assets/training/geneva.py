@@ -83,22 +83,19 @@ class GenevaNetwork(TimeModel):
         self._network = best_of([Design(nodes, start, *way) for way in ways])
         self._tried = {str(design): network.validation_error for design, network in tried.items()}
 
-    def _matrix(self, history: History, rows: pd.DataFrame) -> Floats:
-        return self._inputs.matrix(history.features(rows)).astype(float)
+    def _clock(self, history: History, rows: pd.DataFrame) -> Floats:
+        since = rows["years_since_failure"].to_numpy(float) - 0.5
+        return np.where(np.isnan(since), rows["year"] - history.laid[rows["pipe"]], since)
 
     def years_left(self, history: History, rows: pd.DataFrame) -> Floats:
         """Below zero for a pipe that is overdue."""
-        age = rows["year"].to_numpy() - history.laid[rows["pipe"]]
-        since = rows["years_since_failure"].to_numpy(float) - 0.5
-        return self._network.predict(self._matrix(history, rows)) - np.where(
-            np.isnan(since), age, since
-        )
+        return self._network.predict(self._matrix(history, rows)) - self._clock(history, rows)
 
-    def hazards(self, history: History, rows: pd.DataFrame, horizons: Sequence[int]) -> Floats:
+    def _hazards(self, inputs: Floats, clock: Floats, horizons: Sequence[int]) -> Floats:
         """The paper gives one time. Here it is the middle of a logistic distribution with the
         validation set's error, given that the pipe has lasted so far."""
         spread = max(np.sqrt(3 * self._network.validation_error) / np.pi, 0.1)
-        due = np.add.outer(-self.years_left(history, rows), [0, *horizons]) / spread
+        due = np.add.outer(clock - self._network.predict(inputs), [0, *horizons]) / spread
         hazards = np.logaddexp(0, due)
         return hazards[:, 1:] - hazards[:, :1]
 

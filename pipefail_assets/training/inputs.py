@@ -1,6 +1,6 @@
 """The features that a recipe names, as a matrix."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import numpy as np
 import pandas as pd
@@ -64,6 +64,18 @@ class Inputs:
 
     def matrix(self, table: FeatureTable) -> Floats:
         return np.hstack([self._columns(f, table[f]).astype(np.float32) for f in self.features])
+
+    def contributions(
+        self, table: FeatureTable, log_rate: Callable[[Floats], Floats]
+    ) -> pd.DataFrame:
+        """What each pipe's rate would lose if one feature had its usual value."""
+        matrix, found = self.matrix(table), {}
+        whole = log_rate(matrix)
+        for name, columns in self.names().groupby("feature", sort=False).groups.items():
+            usual = matrix.copy()
+            usual[:, columns] = np.median(matrix[:, columns], axis=0)
+            found[str(name)] = whole - log_rate(usual)
+        return pd.DataFrame(found)
 
     def _classes(self, feature: Feature) -> list[str]:
         """Those with an indicator. The commonest has none, and is what they are set against."""

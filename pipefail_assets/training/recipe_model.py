@@ -100,3 +100,9 @@ class RecipeModel(Model):
             columns.append(np.maximum(horizon * yearly, least))
         expected = np.column_stack(columns) * km[:, None]
         return Forecast(columns[0], expected, at_least_one(expected, self._shape), flagged)
+
+    def contributions(self, history: History) -> pd.DataFrame:
+        if self.unfitted_because:
+            return CredibilityTable(self.threads).contributions(history)
+        _, learner, calibration = self.by_horizon[1]
+        return calibration.contributions(history, self.inputs, learner.score)

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from pipefail_assets.models.dispersion import fit_shape
 from pipefail_assets.models.forecast import Forecast, Model
 from pipefail_assets.models.history import Floats, History, Integers
 from pipefail_assets.training.calibration import Calibration, next_years_failures
+from pipefail_assets.training.inputs import Inputs
 from pipefail_assets.training.recipes import TimeRecipe
 from pipefail_assets.training.rows import Rows
 
@@ -23,6 +25,8 @@ class TimeModel(Model):
     """Its survival is the paper's own. For a ranking, the first year's hazard is calibrated like
     any recipe's score, on the training set."""
 
+    _inputs: Inputs
+
     def __init__(self, recipe: TimeRecipe, threads: int) -> None:
         super().__init__(threads)
         self.recipe = recipe
@@ -31,8 +35,18 @@ class TimeModel(Model):
     def learn(self, history: History) -> None: ...
 
     @abstractmethod
+    def _hazards(self, inputs: Floats, clock: Floats, horizons: Sequence[int]) -> Floats: ...
+
+    @abstractmethod
+    def _clock(self, history: History, rows: pd.DataFrame) -> Floats:
+        """The years that have already passed, of the time that it models."""
+
+    def _matrix(self, history: History, rows: pd.DataFrame) -> Floats:
+        return self._inputs.matrix(history.features(rows)).astype(float)
+
     def hazards(self, history: History, rows: pd.DataFrame, horizons: Sequence[int]) -> Floats:
         """For pipe-years, the cumulative hazard within each horizon."""
+        return self._hazards(self._matrix(history, rows), self._clock(history, rows), horizons)
 
     @abstractmethod
     def as_in_the_paper(self, history: History) -> pd.DataFrame:
@@ -54,8 +68,17 @@ class TimeModel(Model):
         )
         return self
 
+    def _score(self, inputs: Floats, clock: Floats) -> Floats:
+        return np.log(np.maximum(self._hazards(inputs.astype(float), clock, [1])[:, 0], 1e-9))
+
     def _scores(self, history: History, rows: pd.DataFrame) -> Floats:
-        return np.log(np.maximum(self.hazards(history, rows, [1])[:, 0], 1e-9))
+        return self._score(self._matrix(history, rows), self._clock(history, rows))
+
+    def contributions(self, history: History) -> pd.DataFrame:
+        if self.unfitted_because:
+            return CredibilityTable(self.threads).contributions(history)
+        score = partial(self._score, clock=self._clock(history, history.snapshot))
+        return self._calibration.contributions(history, self._inputs, score)
 
     def predict(self, history: History) -> Forecast:
         if self.unfitted_because or not len(history.snapshot):

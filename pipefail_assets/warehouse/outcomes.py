@@ -33,19 +33,24 @@ def read_outcome(warehouse: Warehouse, history: History) -> Outcome:
     return Outcome(per_pipe(of_year("failure_counts")), share, logged, within)
 
 
+def read_later_failures(warehouse: Warehouse, keys: pd.Series, year: int, table: str) -> Floats:
+    """By pipe, for up to ten whole years from this one."""
+    years = range(year, min(year + FOLLOW_UP_YEARS, warehouse.period().whole_years.stop))
+    counts = warehouse.frame(
+        f"select pipe_key, year(failure_date) as year, count(*) as failures from {table} "
+        "where year(failure_date) >= $year group by all",
+        year=year,
+    ).pivot(index="pipe_key", columns="year", values="failures")
+    return counts.reindex(keys, columns=years).fillna(0).to_numpy(float)
+
+
 def read_later(warehouse: Warehouse, history: History) -> Later:
-    """Up to ten whole years, from the history's own."""
-    keys = pd.Index(history.pipes["pipe_key"].to_numpy()[history.in_service])
-    stop = min(history.year + FOLLOW_UP_YEARS, warehouse.period().whole_years.stop)
-    years = range(history.year, stop)
-    counts = warehouse.frame("from failure_counts").pivot(
-        index="pipe_key", columns="forecast_year", values="failures"
-    )
+    keys = history.pipes["pipe_key"].iloc[history.in_service]
+    failures = read_later_failures(warehouse, keys, history.year, "segment_failures")
     retired = warehouse.frame(
         f"select pipe_key, {decimal_year('retired_date')} as time from segments "
         "where retired_date is not null"
     ).set_index("pipe_key")["time"]
     return Later(
-        counts.reindex(keys, columns=years).fillna(0).to_numpy(float),
-        np.fmin(retired.reindex(keys).to_numpy() - history.year, len(years)),
+        failures, np.fmin(retired.reindex(keys).to_numpy() - history.year, failures.shape[1])
     )

@@ -12,12 +12,14 @@ from pipefail_assets.warehouse.past import read_unit_parts
 from pipefail_assets.warehouse.store import Warehouse
 
 
-def read_prospects(study: Study, warehouse: Warehouse, history: History) -> Prospects:
-    """Of whole pipes, in the order of their `pipe_key`."""
+def read_prospects(
+    study: Study, warehouse: Warehouse, history: History, more: str = "zone"
+) -> Prospects:
+    """Of whole pipes, in the order of their `pipe_key`, with `more` columns of either table."""
     ranking = warehouse.frame(
         f"""
-        select pipe_key, ranked.pipe_id, ranked.length_m, ranked.material, zone, expected_failures,
-            {", ".join(PROBABILITIES.values())}
+        select pipe_key, ranked.pipe_id, ranked.length_m, ranked.material, {more},
+            expected_failures, {", ".join(PROBABILITIES.values())}
         from risk_rankings as ranked join pipes using (pipe_key)
         where forecast_year = $year order by pipe_key
         """,

@@ -10,7 +10,7 @@ import pandas as pd
 
 from pipefail_assets.evaluation.pooling import leads, pool_years
 from pipefail_assets.study.folder import Study
-from pipefail_assets.warehouse import survival_tables, tables
+from pipefail_assets.warehouse import plan_tables, survival_tables, tables
 from pipefail_assets.warehouse.columns import COLUMNS
 from pipefail_assets.warehouse.compared import Compared, publish_comparison
 from pipefail_assets.warehouse.comparison_tables import RELABELLING_TABLES
@@ -46,6 +46,8 @@ class Contents:
     headline_year: int | None
     screened_year: int | None
     relabelled_year: int | None
+    plan_year: int | None
+    reasons_year: int | None
     compared: Compared | None
     compared_survival: tuple[str, int] | None
     """The asset and the year."""
@@ -102,12 +104,16 @@ def _copy_results(warehouse: Warehouse, contents: Contents) -> None:
     copy(tables.LATEST_PIPES, "from latest_pipes")
     copy(tables.PIPE_ATTRIBUTES, "from pipe_attributes semi join latest_pipes using (pipe_key)")
     whole = tables.INVENTORIES, tables.PIPE_CHANGES, tables.FAILURES, tables.RECORD_PERIOD
-    for table in (*whole, tables.INPUT_ROWS, tables.FINDINGS):
+    for table in (*whole, tables.INPUT_ROWS, tables.FINDINGS, tables.GATE_FINDINGS):
         copy(table, f"from {table.name}")
     copy(tables.LATEST_UNITS, _LATEST_UNITS)
     copy(tables.UNIT_PIPES, _UNIT_PIPES)
-    of_one_year = dict.fromkeys(tables.DESCRIPTION_TABLES, contents.screened_year)
+    of_one_year: dict[Table, int | None] = dict.fromkeys(
+        tables.DESCRIPTION_TABLES, contents.screened_year
+    )
     of_one_year |= dict.fromkeys(RELABELLING_TABLES, contents.relabelled_year)
+    of_one_year |= dict.fromkeys(plan_tables.OF_THE_PLAN, contents.plan_year)
+    of_one_year[plan_tables.REASONS] = contents.reasons_year
     for table, only in of_one_year.items():
         copy(table, f"from {table.name} where forecast_year = $year", year=only)
     of_years = dict.fromkeys(tables.BACKTEST_TABLES, contents.backtests)

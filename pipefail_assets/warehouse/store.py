@@ -15,6 +15,7 @@ from pipefail_assets.errors import StudyError
 from pipefail_assets.fingerprints import code_version
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.period import Period
+from pipefail_assets.warehouse.reader import Reader
 from pipefail_assets.warehouse.table import Table
 from pipefail_assets.warehouse.tables import LATEST_PIPES, STORED_TABLES
 
@@ -90,10 +91,9 @@ def connection_config(study: Study) -> dict[str, Any]:
     }
 
 
-class Warehouse:
+class Warehouse(Reader):
     def __init__(self, db: duckdb.DuckDBPyConnection) -> None:
-        self.db = db
-        db.execute("set enable_progress_bar = false")
+        super().__init__(db)
         if not self.row("select count(*) from duckdb_tables() where table_name = 'versions'")[0]:
             with self.transaction():
                 db.execute(
@@ -114,16 +114,6 @@ class Warehouse:
             self.db.rollback()
             raise
         self.db.commit()
-
-    def frame(self, sql: str, **parameters: object) -> pd.DataFrame:
-        # Through Arrow, text stays compact instead of becoming a Python object per value.
-        rows = self.db.sql(sql, params=parameters).to_arrow_table()
-        frame: pd.DataFrame = rows.to_pandas(date_as_object=False, self_destruct=True)
-        return frame
-
-    def row(self, sql: str, **parameters: object) -> tuple[Any, ...]:
-        (row,) = self.db.execute(sql, parameters).fetchall()
-        return row
 
     def insert(self, target: str, table: Table, rows: pd.DataFrame) -> None:
         if len(rows):

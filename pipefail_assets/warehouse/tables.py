@@ -1,7 +1,7 @@
 """Every table that Python writes. Those of dbt are declared in its own project."""
 
 from pipefail_assets.models.forecast import PROBABILITIES
-from pipefail_assets.warehouse import comparison_tables, survival_tables
+from pipefail_assets.warehouse import comparison_tables, plan_tables, survival_tables
 from pipefail_assets.warehouse.table import Table
 
 INVENTORIES = Table(
@@ -205,6 +205,11 @@ BACKTEST_PROBABILITIES = Table(
     "for each horizon that lies wholly inside the records.",
     "forecast_year model horizon expected_failed_pipes failed_pipes",
 )
+BACKTEST_CALIBRATION = Table(
+    "backtest_calibration",
+    "Expected and real failures in the recorded part of the year, for each band of the ranking.",
+    "forecast_year model length_share expected_failures failures",
+)
 CAPTURE_CURVES = Table(
     "capture_curves",
     "The share of a year's failures that each share of length caught.",
@@ -225,6 +230,7 @@ PIPE_TABLES = (
     PIPES,
     INVENTORIES,
     PIPE_ATTRIBUTES,
+    plan_tables.PLAN_ATTRIBUTES,
     ABANDONED_PIPES,
     OTHER_IDS,
     PIPE_CHANGES,
@@ -235,7 +241,13 @@ LAYER_TABLES = (TIMELINES, DECLARED_FEATURES, DIGESTS, ALL_ROWS, ALL_FINDINGS)
 RANKED_PIPES, RANKED_UNITS = RISK_RANKINGS.keyed(), UNIT_RANKINGS.keyed()
 RANKING_TABLES = (RANKED_PIPES, RANKED_UNITS, FORECAST_TOTALS)
 DESCRIPTION_TABLES = (SCREENING, FAILURE_RATES)
-BACKTEST_TABLES = (BACKTEST_SCORES, BACKTEST_YEARS, BACKTEST_PROBABILITIES, CAPTURE_CURVES)
+BACKTEST_TABLES = (
+    BACKTEST_SCORES,
+    BACKTEST_YEARS,
+    BACKTEST_PROBABILITIES,
+    BACKTEST_CALIBRATION,
+    CAPTURE_CURVES,
+)
 STORED_TABLES = (
     *PIPE_TABLES,
     *FAILURE_TABLES,
@@ -245,6 +257,7 @@ STORED_TABLES = (
     *RANKING_TABLES,
     *comparison_tables.STORED,
     *survival_tables.STORED,
+    *plan_tables.STORED,
     *DESCRIPTION_TABLES,
     *BACKTEST_TABLES,
 )
@@ -253,9 +266,10 @@ PUBLISHED_TABLES = (
     *BACKTEST_TABLES,
     *DESCRIPTION_TABLES,
     *(UNIT_RANKINGS, LATEST_UNITS, UNIT_PIPES),
+    *plan_tables.PUBLISHED,
     *survival_tables.PUBLISHED,
     *comparison_tables.PUBLISHED,
     *(ISSUED_FORECASTS, ISSUED_RANKINGS),
-    *(INPUT_ROWS, FINDINGS),
+    *(INPUT_ROWS, FINDINGS, GATE_FINDINGS),
     *(LATEST_PIPES, PIPE_ATTRIBUTES, INVENTORIES, PIPE_CHANGES, FAILURES, RECORD_PERIOD),
 )

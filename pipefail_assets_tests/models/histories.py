@@ -48,7 +48,8 @@ def history_of(year, start, failures=(), **columns):
                 "pipe": range(count),
                 "year": year,
                 "past_failures": np.bincount(log["pipe"], minlength=count),
-                "years_since_failure": year - (log["time"] // 1).groupby(log["pipe"]).max().reindex(range(count)),
+                "years_since_failure": year
+                - (log["time"] // 1).groupby(log["pipe"]).max().reindex(range(count)),
             }
         ),
         failures=log.assign(year=log["time"].astype(int)),

@@ -68,6 +68,8 @@ def test_forecasts_are_real_probabilities_for_every_pipe(pasts, name):
         assert (np.diff(probability) >= 0).all()
         km = history.km[history.in_service]
         np.testing.assert_allclose(forecast.failures_per_km_year * km, expected[:, 0])
+        if len(km):
+            assert np.isfinite(model.contributions(history)).all(axis=None)
         for again in (pickle.loads(pickle.dumps(model)), fitted(name, history, training, 2)):
             pd.testing.assert_frame_equal(again.predict(history).columns(), forecast.columns())
 
@@ -93,3 +95,11 @@ def test_forecasts_add_up_and_beat_chance(years, name):
     low, high = (0.75, 1.25) if name in LIGHT else (0.7, 1.4)
     assert low < expected / observed < high
     assert at_the_top / observed > 0.3
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_models_contributions_add_up_to_its_rate(years, name):
+    history, training, _ = years[-1]
+    model = fitted(name, history, training)
+    rates = model.predict(history).failures_per_km_year
+    assert np.ptp(np.log(rates) - model.contributions(history).sum(axis="columns")) < 1e-3

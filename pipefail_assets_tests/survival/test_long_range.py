@@ -75,7 +75,9 @@ def test_a_bad_vintage_is_not_taken_for_ageing_and_leaves_more_doubt():
 @settings(max_examples=20)
 @given(
     st.lists(
-        st.tuples(st.integers(1870, 1999), st.floats(0.01, 5000), st.integers(0, 40), st.booleans()),
+        st.tuples(
+            st.integers(1870, 1999), st.floats(0.01, 5000), st.integers(0, 40), st.booleans()
+        ),
         min_size=1,
         max_size=8,
     )
@@ -115,7 +117,9 @@ def test_a_material_with_no_failure_gets_a_low_risk_and_a_wide_range(with_plasti
     decade = outlook(prospects, {"material": prospects.pipes["material"]}, 10)
     decade = decade.groupby("class").last()
     assert 0 < decade["total_failures"]["PE"] < decade["total_failures"]["CI"] / 20
-    width = (decade["total_failures_high"] - decade["total_failures_low"]) / decade["total_failures"]
+    width = (decade["total_failures_high"] - decade["total_failures_low"]) / decade[
+        "total_failures"
+    ]
     assert width["PE"] > 3 * width["CI"]
     assert (prospects.forecasts()["survival_50y"] < 1).all()
 
@@ -129,8 +133,15 @@ def test_an_expert_counts_until_real_failures_outweigh_the_opinion(with_plastic)
         return advised / alone
 
     history = with_plastic(100)
-    new = replace(history, pipes=history.pipes.copy(), failures=history.failures.query("pipe < 1500"))
-    new.pipes.loc[1500:, ["install_year", "laid", "first_year", "years_watched"]] = 2018, 2018, 2019, 1
+    new = replace(
+        history, pipes=history.pipes.copy(), failures=history.failures.query("pipe < 1500")
+    )
+    new.pipes.loc[1500:, ["install_year", "laid", "first_year", "years_watched"]] = (
+        2018,
+        2018,
+        2019,
+        1,
+    )
     assert moved(new) > 2
     assert 1 < moved(history) < 1.25
 
@@ -167,4 +178,6 @@ def test_an_experts_ages_give_the_curve_and_the_records_are_set_beside_it():
     pd.testing.assert_series_equal(
         rows["recorded_share"][:70], rows["expert_share"][:70], atol=0.03, check_names=False
     )
-    assert rows["expected_failed_pipes"].sum() == pytest.approx(rows["failed_pipes"].sum(), rel=0.05)
+    assert rows["expected_failed_pipes"].sum() == pytest.approx(
+        rows["failed_pipes"].sum(), rel=0.05
+    )

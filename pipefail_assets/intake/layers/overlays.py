@@ -21,7 +21,7 @@ _USUAL_REACH_M = 2.0
 _LEAST_COVERED = 0.5
 
 
-class _Layer(NamedTuple):
+class ReadLayer(NamedTuple):
     shapes: Shapes
     values: pd.Series
     """Sorted, so that no tie depends on the order of the file's rows."""
@@ -30,7 +30,7 @@ class _Layer(NamedTuple):
 
 def read_overlays(study: Study, segments: Segments) -> Iterator[Reading]:
     for source in study.settings.overlays:
-        layer = _read(study, source, segments)
+        layer = read_layer(study, source, segments)
         take = {"class": _main_class, "share": _share, "nearest": _nearest}[source.take]
         columns = take(layer, source, segments.shapes)
         features = source.features(is_label=columns[0].dtype != float)
@@ -42,12 +42,12 @@ def read_overlays(study: Study, segments: Segments) -> Iterator[Reading]:
 
 def changes_of_class(study: Study, source: Overlay, segments: Segments) -> pd.DataFrame:
     """Each `pipe`, and `share` of its length, at which a class begins or ends."""
-    found, _ = _stretches(_read(study, source, segments), source, segments.shapes)
+    found, _ = _stretches(read_layer(study, source, segments), source, segments.shapes)
     cuts = found.melt("pipe", ["start", "end"], value_name="share")
     return cuts[cuts["share"].between(1e-6, 1 - 1e-6)]
 
 
-def _read(study: Study, source: Overlay, segments: Segments) -> _Layer:
+def read_layer(study: Study, source: Overlay, segments: Segments) -> ReadLayer:
     headers = [*filter(None, [source.column]), *source.columns.headers()]
     sheet = Sheet.read(study.path_of(source), source, headers)
     values = pd.Series("", sheet.in_use.index)
@@ -65,18 +65,18 @@ def _read(study: Study, source: Overlay, segments: Segments) -> _Layer:
         )
     sheet.set_aside(shapes.isna(), "no place")
     values = values[sheet.in_use].sort_values(kind="stable")
-    return _Layer(shapes[values.index].to_numpy(), values, sheet)
+    return ReadLayer(shapes[values.index].to_numpy(), values, sheet)
 
 
 def _stretches(
-    layer: _Layer, source: Overlay, pipes: pd.DataFrame
+    layer: ReadLayer, source: Overlay, pipes: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.Index]:
     codes, classes = pd.factorize(layer.values)
     reach_m = _USUAL_REACH_M if source.within_m is None else source.within_m
     return overlay.stretches(pipes, layer.shapes, codes, max(reach_m, 0.01)), classes
 
 
-def _main_class(layer: _Layer, source: Overlay, pipes: pd.DataFrame) -> list[pd.Series]:
+def _main_class(layer: ReadLayer, source: Overlay, pipes: pd.DataFrame) -> list[pd.Series]:
     found, classes = _stretches(layer, source, pipes)
     outside = plain_label(pd.Series([source.outside], dtype="str"))
     classes = classes.append(pd.Index(outside.dropna())).unique()
@@ -87,13 +87,13 @@ def _main_class(layer: _Layer, source: Overlay, pipes: pd.DataFrame) -> list[pd.
     return [pd.Series(classes.take(main.to_numpy(int)), main.index, "str")]
 
 
-def _share(layer: _Layer, source: Overlay, pipes: pd.DataFrame) -> list[pd.Series]:
+def _share(layer: ReadLayer, source: Overlay, pipes: pd.DataFrame) -> list[pd.Series]:
     share = overlay.shares(_stretches(layer, source, pipes)[0]).droplevel("class")
     share = share.reindex(pipes.index, fill_value=0).where(pipes["x"].notna())
     return [share, share * pipes["length_m"], share.mask(share > 0, 1)]
 
 
-def _nearest(layer: _Layer, source: Overlay, pipes: pd.DataFrame) -> list[pd.Series]:
+def _nearest(layer: ReadLayer, source: Overlay, pipes: pd.DataFrame) -> list[pd.Series]:
     found = overlay.nearest(pipes, layer.shapes, source.within_m)
     if not source.column:
         return [found["distance"].round(3)]

@@ -53,15 +53,16 @@ def backtest_scores(study: Study, warehouse: Warehouse, year: int) -> Built:
     results = {study.settings.forecast.model: backtest(history, ranking, outcome)}
     for name, peer in peers.items():
         results[name] = backtest(history, peer.predict(history).columns(), outcome)
-    scores, probabilities, curves = (
+    scores, probabilities, curves, bands = (
         pd.concat(getattr(result, part).assign(model=name) for name, result in results.items())
-        for part in ("scores", "probabilities", "curve")
+        for part in ("scores", "probabilities", "curve", "calibration")
     )
     stand_ins = ", ".join(name for name, peer in peers.items() if peer.unfitted_because) or None
     rows = {
         tables.BACKTEST_SCORES: scores,
         tables.BACKTEST_RESAMPLES: scores,
         tables.BACKTEST_PROBABILITIES: probabilities,
+        tables.BACKTEST_CALIBRATION: bands,
         tables.CAPTURE_CURVES: curves,
         tables.BACKTEST_YEARS: pd.DataFrame([outcome.coverage()]).assign(stand_ins=stand_ins),
     }

@@ -27,6 +27,7 @@ from pipefail_assets.study.folder import Study
 from pipefail_assets.study.ledger import FAILURES, PIPES, WORKS, Arrivals, Ledger
 from pipefail_assets.study.record import RECORDS, Record
 from pipefail_assets.warehouse import tables
+from pipefail_assets.warehouse.plan_tables import PLAN_ATTRIBUTES
 from pipefail_assets.warehouse.store import Warehouse
 
 _OF_THE_LOG = (*OF_FAILURES, settings_fit_the_files)
@@ -71,6 +72,7 @@ def pipes(study: Study, warehouse: Warehouse) -> Built:
     rows = {
         **{table: getattr(clean, name) for name, table in _INVENTORY_TABLES.items()},
         tables.DIGESTS: pipe_digests(clean.pipes),
+        PLAN_ATTRIBUTES: clean.plan_attributes,
         tables.PIPE_CHANGES: clean.changes,
         tables.ALL_ROWS: clean.account,
         tables.ALL_FINDINGS: findings("pipes", OF_PIPES, clean),

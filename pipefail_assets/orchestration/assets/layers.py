@@ -1,7 +1,6 @@
 """Basic units, and the further sources as features. Only the units' failures read the log."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
 
 import pandas as pd
 
@@ -26,6 +25,7 @@ from pipefail_assets.warehouse.timelines import declaration, timeline_rows
 
 _NO_UNITS = Built({}, {"nothing built": "The settings have no [units], so whole pipes are ranked."})
 _CHECK = "sources_fit_the_network"
+FITS_THE_NETWORK = {_CHECK: "Most rows find a pipe, and most pipes a value."}
 
 
 def _of_the_units(study: Study) -> object:
@@ -51,6 +51,17 @@ def unit_failures(study: Study, warehouse: Warehouse) -> Built:
     return Built({tables.UNIT_FAILURES: rows}, unit_failure_facts(rows))
 
 
+def rows_about(role: str, found: Reading) -> tuple[dict[Table, pd.DataFrame], str | None]:
+    """The finding on some files and the account of their rows, and the finding's message."""
+    message = " ".join(remark for _, remark in found.remarks) or None
+    is_sound = all(is_well for is_well, _ in found.remarks)
+    finding = {"role": role, "finding": _CHECK, "passed": is_sound, "message": message}
+    rows = {tables.ALL_FINDINGS: pd.DataFrame([finding])}
+    if found.accounts:
+        rows[tables.ALL_ROWS] = pd.concat(found.accounts)
+    return rows, message
+
+
 def _layer_step(
     name: str,
     description: str,
@@ -69,19 +80,11 @@ def _layer_step(
             ],
             columns=["feature", "declaration", "known_share"],
         )
-        is_sound = all(is_well for is_well, _ in found.remarks)
-        message = " ".join(remark for _, remark in found.remarks) or None
-        rows: dict[Table, Any] = {
-            tables.DECLARED_FEATURES: declared,
-            tables.ALL_FINDINGS: pd.DataFrame(
-                [{"role": name, "finding": _CHECK, "passed": is_sound, "message": message}]
-            ),
-        }
+        rows, message = rows_about(name, found)
+        rows[tables.DECLARED_FEATURES] = declared
         if found.timelines:
             rows[tables.TIMELINES] = timeline_rows(found.timelines)
             rows[tables.DIGESTS] = timeline_digests(found.timelines, segments.lives)
-        if found.accounts:
-            rows[tables.ALL_ROWS] = pd.concat(found.accounts)
         return Built(rows, layer_facts(declared, message))
 
     return Step(
@@ -92,7 +95,7 @@ def _layer_step(
         reads=lambda study: [contents_of(study, layer_sources(study, roles)), settings(study)],
         tables=tables.LAYER_TABLES,
         build=build,
-        checks={_CHECK: "Most rows find a pipe, and most pipes a value."} if roles else {},
+        checks=FITS_THE_NETWORK if roles else {},
     )
 
 

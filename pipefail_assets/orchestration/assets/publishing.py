@@ -1,5 +1,7 @@
 """The one asset that writes `out/`."""
 
+from collections.abc import Sequence
+
 import dagster as dg
 
 from pipefail_assets.fingerprints import fingerprint
@@ -9,6 +11,7 @@ from pipefail_assets.orchestration.assets.description import screening
 from pipefail_assets.orchestration.assets.evidence import backtest_scores
 from pipefail_assets.orchestration.assets.forecast import risk_rankings
 from pipefail_assets.orchestration.assets.gate import current_rankings, drift_gate, verdict_on
+from pipefail_assets.orchestration.assets.planning import reasons, renewal_plan
 from pipefail_assets.orchestration.assets.relabelling import relabelled_training_sets
 from pipefail_assets.orchestration.assets.survival import survival_forecasts
 from pipefail_assets.orchestration.assets.survival_comparison import SURVIVAL_JOBS
@@ -19,6 +22,7 @@ from pipefail_assets.orchestration.wiring import nearest_to_headline, years_to_b
 from pipefail_assets.report.exports import OPTIONAL_FILES, write_exports
 from pipefail_assets.report.facts import publication_facts
 from pipefail_assets.study.folder import Study
+from pipefail_assets.study.plan_request import AS_OF
 from pipefail_assets.study.record import PUBLISHED, Record, now
 from pipefail_assets.warehouse.compared import Compared
 from pipefail_assets.warehouse.issued import issued_years, publish_issued
@@ -31,14 +35,16 @@ _FILES, _COMPARED, _COMPARED_SURVIVAL = "published files", "compared", "compared
 published = Step(
     "published",
     "publishing",
-    "The study's `out` folder: a database with the newest results of every year, and the "
-    "headline ranking as CSV.",
+    "The study's `out` folder: a database with the newest results of every year, the report, "
+    "and the ranking and the plan for spreadsheets and the GIS.",
     deps=(
         risk_rankings,
         survival_forecasts,
         backtest_scores,
         screening,
         relabelled_training_sets,
+        renewal_plan,
+        reasons,
         drift_gate,
     ),
     sees_years=0,
@@ -53,7 +59,8 @@ def publish(context: dg.AssetExecutionContext, study: Study) -> dict[str, Result
         _note_a_comparison(context, record, [y for y in years if y <= warehouse.period().end.year])
         earlier, current = record.published_years(), current_rankings(warehouse, freshness)
         kept = restore_rankings(study, warehouse, sorted({*earlier} - {*current}))
-        contents = _contents(study, warehouse, freshness, current, kept)
+        asked = years if years == [record.fact(AS_OF)] else []
+        contents = _contents(study, warehouse, freshness, current, kept, asked)
         stored = warehouse.versions()
         last = stored.pop((published.name, None), None)
         version = fingerprint(contents, sorted(stored.values()), study.folder, issued_years(record))
@@ -64,7 +71,7 @@ def publish(context: dg.AssetExecutionContext, study: Study) -> dict[str, Result
             withdrawn = sorted({*earlier} - {*warehouse.period().forecast_years})
             with staging(study) as folder, staged_database(study, folder, warehouse, contents):
                 publish_issued(record, warehouse)
-                write_exports(warehouse, folder)
+                write_exports(study, warehouse, folder)
                 files = [file.name for file in folder.iterdir() if file.suffix != ".wal"]
                 facts = publication_facts(study, warehouse, withdrawn)
                 record.set_published_years({*earlier, *contents.rankings} - {*withdrawn})
@@ -78,12 +85,18 @@ def publish(context: dg.AssetExecutionContext, study: Study) -> dict[str, Result
 
 
 def _contents(
-    study: Study, warehouse: Warehouse, freshness: Freshness, current: list[int], kept: list[int]
+    study: Study,
+    warehouse: Warehouse,
+    freshness: Freshness,
+    current: list[int],
+    kept: list[int],
+    asked: list[int],
 ) -> Contents:
     rankings = sorted([*current, *kept])
 
-    def newest(step: Step) -> int | None:
-        built = freshness.current_years(step, warehouse.period().forecast_years)
+    def newest(step: Step, rather: Sequence[int] = ()) -> int | None:
+        built = freshness.current_years(step, rather)
+        built = built or freshness.current_years(step, warehouse.period().forecast_years)
         return nearest_to_headline(study, warehouse, built)
 
     return Contents(
@@ -94,6 +107,8 @@ def _contents(
         headline_year=nearest_to_headline(study, warehouse, rankings),
         screened_year=newest(screening),
         relabelled_year=newest(relabelled_training_sets),
+        plan_year=newest(renewal_plan, asked),
+        reasons_year=newest(reasons, asked),
         compared=_last_comparison(study, freshness),
         compared_survival=_last_of_survival(study, freshness),
     )

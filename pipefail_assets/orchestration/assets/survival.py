@@ -12,6 +12,8 @@ from pipefail_assets.warehouse.past import read_history
 from pipefail_assets.warehouse.prospects import read_prospects
 from pipefail_assets.warehouse.store import Warehouse
 
+NO_PIPES = Built({}, {"nothing built": "No pipe is in service."})
+
 
 @step(
     "forecast",
@@ -23,7 +25,7 @@ from pipefail_assets.warehouse.store import Warehouse
 def survival_forecasts(study: Study, warehouse: Warehouse, year: int) -> Built:
     history = read_history(warehouse, year, ())
     if not len(history.snapshot):
-        return Built({}, {"nothing built": "No pipe is in service."})
+        return NO_PIPES
     prospects = read_prospects(study, warehouse, history)
     pipes = prospects.pipes
     with with_threads(1):

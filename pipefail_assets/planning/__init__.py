@@ -1,0 +1,1 @@
+"""From expected failures to projects, budgets and scenarios."""
