@@ -2,9 +2,12 @@
 
 import hashlib
 import json
+import pickle
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+
+from pipefail_assets.errors import StudyError
 
 PACKAGE = Path(__file__).parent
 # A wheel carries the dbt project inside the package; a checkout has it alongside.
@@ -29,3 +32,13 @@ def code_version() -> str:
     sources = [*PACKAGE.rglob("*.py"), *DBT_PROJECT.rglob("*.sql"), *DBT_PROJECT.rglob("*.yml")]
     sources += PACKAGE.glob("report/static/*.*")
     return fingerprint(sorted(map(file_hash, sources)), [version(name) for name in _LIBRARIES])
+
+
+def run_if_same_code(wanted: str, pickled_job: bytes) -> object:
+    """On a worker. Other code would give another result under the run's fingerprint."""
+    if code_version() != wanted:
+        raise StudyError(
+            "A worker of the cluster has another version of pipefail or of its libraries. "
+            "Install the same on every machine."
+        )
+    return pickle.loads(pickled_job)()

@@ -104,7 +104,7 @@ def read_sources(study, year=2100):
     prepare(study)
     with open_warehouse(study) as warehouse:
         for step in (step for step in published_step.upstream if step.group == "intake"):
-            build_step(step, None, "", study, warehouse)
+            build_step(step, {None: ""}, study, warehouse)
         pipes = warehouse.frame(
             """
             select pipe_key, pipe_id, count(failure_date) as failures

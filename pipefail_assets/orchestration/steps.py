@@ -1,8 +1,9 @@
 """How an asset is made, and whether what is stored of it still follows from its inputs."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from typing import Any
 
 import pandas as pd
 
@@ -21,6 +22,18 @@ class Built:
     facts: Facts
 
 
+@dataclass(frozen=True)
+class Fitting:
+    """What is left to do once the warehouse has been read. The jobs may run on other machines."""
+
+    jobs: Sequence[Callable[[], Any]]
+    finish: Callable[[Iterator[Any]], Built]
+    """Takes their results, in order."""
+
+
+Build = Callable[..., Built | Fitting]
+
+
 @dataclass(frozen=True, eq=False)
 class Step:
     name: str
@@ -32,7 +45,7 @@ class Step:
     sees_years: int | None = None
     """How far past 1 January of its year it reads the records. None if it has no years."""
     tables: tuple[Table, ...] = ()
-    build: Callable[..., Built] | None = field(default=None, repr=False)
+    build: Build | None = field(default=None, repr=False)
     """Takes the study, the warehouse and, if it has years, the year. dbt's steps have none."""
     checks: Mapping[str, str] = field(default_factory=dict)
     """The description of each finding that it makes, by name. Its last table holds them."""
@@ -58,10 +71,10 @@ def step(
     sees_years: int | None = None,
     checks: Mapping[str, str] | None = None,
     only_headline: bool = False,
-) -> Callable[[Callable[..., Built]], Step]:
+) -> Callable[[Build], Step]:
     """Declare an asset. It takes the name and the description of its first table."""
 
-    def declare(build: Callable[..., Built]) -> Step:
+    def declare(build: Build) -> Step:
         own = tuple(tables)
         name, description = own[0].name, own[0].description
         return Step(

@@ -1,13 +1,17 @@
 """From steps to Dagster assets. Whatever is current is skipped."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from operator import call
 
 import dagster as dg
 
 from pipefail_assets.fingerprints import code_version
 from pipefail_assets.orchestration.metadata import Results, check_results, materialised
 from pipefail_assets.orchestration.resource import StudyResource, open_warehouse, progress
-from pipefail_assets.orchestration.steps import Freshness, Step
+from pipefail_assets.orchestration.steps import Built, Freshness, Step
+from pipefail_assets.orchestration.workers import open_workers
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.period import span
 from pipefail_assets.warehouse.columns import COLUMNS
@@ -113,10 +117,12 @@ def stored_asset(step: Step, partitions: Partitions) -> dg.AssetsDefinition:
             freshness = Freshness(study, warehouse)
             asked = years_to_build(context, step, warehouse, freshness) if step.is_yearly else []
             years = own_years(step, asked, study, warehouse)
-            for year in years:
-                if not freshness.is_current(step, year):
-                    freshness.require(step.upstream, year)
-                    build_step(step, year, freshness.wanted(step, year), study, warehouse)
+            outdated = [year for year in years if not freshness.is_current(step, year)]
+            for year in outdated:
+                freshness.require(step.upstream, year)
+            build_step(
+                step, {year: freshness.wanted(step, year) for year in outdated}, study, warehouse
+            )
             return {step.name: stored_results(step, years, warehouse)}
 
     return assets_of(step.name, [step], update, partitions)
@@ -128,12 +134,33 @@ def stored_results(step: Step, years: Sequence[int | None], warehouse: Warehouse
 
 
 def build_step(
-    step: Step, year: int | None, version: str, study: Study, warehouse: Warehouse
+    step: Step, versions: Mapping[int | None, str], study: Study, warehouse: Warehouse
 ) -> None:
+    """For each of these years. As many are fitted at once as there are workers."""
     assert step.build
-    progress.info(f"Building {step.name}" + (f" for {year}" if year else ""))
-    built = step.build(study, warehouse, *([year] if year else []))
-    with warehouse.transaction():
-        for table in step.tables:
-            warehouse.replace(table, year, built.rows.get(table), step.name)
-        warehouse.set_version(step.name, year, version, built.facts)
+    started: deque[tuple[int | None, Callable[[], Built]]] = deque()
+
+    def store(year: int | None, built: Built) -> None:
+        with warehouse.transaction():
+            for table in step.tables:
+                warehouse.replace(table, year, built.rows.get(table), step.name)
+            warehouse.set_version(step.name, year, versions[year], built.facts)
+
+    def finish(leaving: int) -> None:
+        while len(started) > leaving:
+            year, result = started.popleft()
+            store(year, result())
+
+    with open_workers(study.settings.machine.cluster) as workers:
+        for year in versions:
+            progress.info(f"Building {step.name}" + (f" for {year}" if year else ""))
+            work = step.build(study, warehouse, *([year] if year else []))
+            if isinstance(work, Built):
+                store(year, work)
+            else:
+                results = map(call, [workers.start(job) for job in work.jobs])
+                started.append((year, partial(work.finish, results)))
+                finish(leaving=max(workers.count - 1, 0))
+                del results
+            del work  # before the next year is read
+        finish(leaving=0)

@@ -62,11 +62,11 @@ def scenarios(
 
 
 def _holding_budget(renewal: Renewal, own: _Queue) -> float | None:
-    """The least at which no year has more failures than the first. None if no budget does."""
+    """The least at which neither the average year nor the last has more failures than the first."""
 
     def holds(budget: float) -> bool:
         failures = renewal.by_year(own.years(budget))
-        return bool(failures.max() <= failures[0] * _HELD_WITHIN)
+        return bool(max(failures.mean(), failures[-1]) <= failures[0] * _HELD_WITHIN)
 
     low, high = 1e-9, float(own.spent.max(initial=1))
     if holds(low):

@@ -50,11 +50,15 @@ def _lines(axes: "Axes", rows: pd.DataFrame, by: str, x: str, y: str, label: str
         for n, (name, own) in enumerate(rows.groupby(by, sort=False))
     }
     axes.set(ylabel=label, ylim=(0, max(rows[y].max(), 1e-9) * 1.08))
-    axes.legend(drawn.values(), drawn.keys(), fontsize=9)
+    columns = 2 if max(map(len, drawn), default=0) > 8 else 5
+    axes.set_position((0.14, 0.16, 0.83, 0.69))
+    axes.legend(drawn.values(), drawn.keys(), fontsize=9, loc=(0, 1.01), ncols=columns)
 
 
 def of_budgets(warehouse: Warehouse, measures: Measures) -> Iterator[Chart]:
-    rows = warehouse.frame(f"from published.scenarios order by rule != '{OWN}', budget, rule, year")
+    rows = warehouse.frame(
+        f"from published.scenarios order by budget = 0, rule != '{OWN}', budget, rule, year"
+    )
     budget = rows["budget"][rows["budget"] > 0].median()
     yearly = "year", "expected_failures", "Failures a year"
     yield _chart(
@@ -88,7 +92,7 @@ def _calibration(axes: "Axes", bands: pd.DataFrame) -> None:
     axes.bar(at + 0.2, bands["came"], 0.4, label="came")
     axes.set_xticks(at, [f"{ends[n]:g}-{ends[n + 1]:g}" for n in at])
     axes.set(xlabel="Length, from the top of the ranking (%)", ylabel="Failures")
-    axes.margins(y=0.15)
+    axes.margins(y=0.2)
     axes.legend(ncols=2, loc="upper center")
 
 

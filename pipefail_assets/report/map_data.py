@@ -21,12 +21,12 @@ _STEPS_PER_M = 2
 _DESCRIBED = """
     pipe_id, rank, material, diameter_mm, install_year, length_m, past_failures,
     failures_per_km_year, probability_1y, survival_10y, project, renewal_year,
-    reason_1, reason_2, reason_3
+    reason_1, effect_1, reason_2, effect_2, reason_3, effect_3
 """
 _FORMS = {
     **dict.fromkeys(["rank", "project"], ",.0f"),
     **dict.fromkeys(["probability", "survival"], ".1%"),
-    **{"failures per": ".3g", "length": ",.1f", "diameter": ".4g"},
+    **{"failures per": ".3g", "length": ",.1f", "diameter": ".4g", "effect": ".2f"},
 }
 _TITLES = {
     "install_year": "laid in",
@@ -71,6 +71,7 @@ def map_data(warehouse: Warehouse, measures: Measures) -> str:
         "ranks": facts["rank"].tolist(),
         "projects": facts["project"].fillna(0).astype(int).tolist(),
         "reasons": [_coded(facts.pop(name)) for name in facts.filter(like="reason").columns],
+        "effects": [_coded(facts.pop(name)) for name in facts.filter(like="effect").columns],
         "facts": [
             [_TITLES.get(str(name), str(name).replace("_", " ")), _coded(values)]
             for name, values in in_users_units(facts, measures).items()

@@ -33,7 +33,7 @@ from pipefail_assets.warehouse.store import Warehouse
 
 _MOST_PROJECTS = 15
 _CROWDED = 50_000
-_WORDS = ("Street", "Pipes", "Rule", "", "Finding", "Term", "Figures", "Source", "model")
+_WORDS = ("Street", "Mainly", "Rule", "", "Finding", "Term", "Figures", "Source", "model")
 _LOOK, _ASSUMED = "look", "assumed"
 
 
@@ -54,6 +54,7 @@ def write_report(study: Study, warehouse: Warehouse, path: Path) -> None:
         figures=_key_figures(plan, measures) if plan.project_count else [],
         answer=[forecast_line(forecast), *_against_oldest_first(warehouse, model)],
         caveats=[text for text in (plan.caveat, forecast.caveat) if pd.notna(text)],
+        counts_repairs_alone=not study.settings.consequences,
         assumed=assumed_terms(warehouse),
         projects=_projects(warehouse, measures),
         more_projects=f"These are the first {_MOST_PROJECTS} of {plan.project_count:,}. "
@@ -150,13 +151,14 @@ def _projects(warehouse: Warehouse, measures: Measures) -> pd.DataFrame:
     table = pd.DataFrame(
         {
             "Project": rows["project"],
-            "Year": rows["year"],
             "Street": rows["streets"].fillna(""),
-            "Pipes": rows["pipe_count"].astype("str") + ", mainly " + rows["kind"],
             "Length": rows["length_m"].map(measures.length),
             "Cost": rows["cost"].map(measures.money),
             "Failures avoided": rows["failures_avoided"].map(about),
             "Worth today": rows["risk_avoided"].map(measures.money),
+            "Year": rows["year"],
+            "Pipes": rows["pipe_count"],
+            "Mainly": rows["kind"],
         }
     )
     return table if rows["streets"].count() else table.drop(columns="Street")
@@ -166,16 +168,17 @@ def _scenarios(warehouse: Warehouse, measures: Measures) -> pd.DataFrame:
     rows = warehouse.frame(
         f"""
         select rule, budget, sum(length_m) as length_m, sum(expected_failures) as failures,
-            arg_max(expected_failures, year) as at_the_end, max(year) as last_year
+            sum(risk) as risk, arg_max(expected_failures, year) as at_the_end, max(year) as last_year
         from published.scenarios group by rule, budget order by budget, rule != '{OWN}', rule
         """
     )
     return pd.DataFrame(
         {
             "Rule": rows["rule"],
-            "Budget a year": rows["budget"].map(measures.money),
+            "A year": rows["budget"].map(measures.money),
             "Renewed": rows["length_m"].map(measures.distance),
             f"Failures in {PLAN_YEARS} years": rows["failures"].map(about),
+            "Their cost": rows["risk"].map(measures.money),
             f"In {rows['last_year'][0]}": rows["at_the_end"].map(about),
         }
     )

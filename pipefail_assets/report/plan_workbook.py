@@ -19,6 +19,7 @@ _FORMATS = {
     **dict.fromkeys(["failures", "expected"], "#,##0.000"),
     **dict.fromkeys(["probability", "survival"], "0.0%"),
     **dict.fromkeys(["length", "median"], "#,##0.0"),
+    "effect": "0.00",
 }
 _QUERIES = {
     "Projects": "select * exclude (forecast_year) from published.plan_projects order by project",

@@ -20,7 +20,7 @@ _SHOWN = f"""
     rank, ranked.pipe_id, case {_BAND} end as risk_band, ranked.material, ranked.diameter_mm,
     ranked.install_year, ranked.length_m, past_failures, failures_per_km_year, expected_failures,
     probability_1y, survival_10y, median_years, consequence, risk, project,
-    plan.year as renewal_year, reason_1, reason_2, reason_3
+    plan.year as renewal_year, reason_1, effect_1, reason_2, effect_2, reason_3, effect_3
 """
 _JOINED = """
     left join published.survival_forecasts using (forecast_year, pipe_id)

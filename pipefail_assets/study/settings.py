@@ -137,6 +137,7 @@ class Comparing(Section):
 
 class Machine(Section):
     threads: Annotated[int, Field(ge=1)] = min(os.cpu_count() or 1, 4)
+    cluster: str | None = None
     database_memory_mb: Annotated[int, Field(ge=250)] = 1000
 
 

@@ -203,8 +203,8 @@ COLUMNS = {
         cost="Of renewal.",
         budget="Money for each year.",
         budget_length_m="Length for each year, where the plan has that for a budget.",
-        holding_budget="The least yearly budget that keeps failures at the first year's for 30 "
-        "years. Empty if none does.",
+        holding_budget="The least yearly budget at which neither the average of 30 years nor the "
+        "last has more failures than the first. Empty if none does.",
         failures_avoided_10y="In the plan's first 10 years, less the new pipes' own.",
         failures_avoided="Likewise in its first 30 years.",
         risk_avoided="Those failures' consequence, discounted to the first year.",

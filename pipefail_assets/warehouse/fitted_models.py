@@ -24,6 +24,9 @@ class Past:
         self.history = read_history(warehouse, year, None if reads_features else ())
         self._warehouse, self._training = warehouse, dict[bool, pd.DataFrame]()
 
+    def for_a_fit(self, method: Method) -> tuple[Method, History, pd.DataFrame]:
+        return method, self.history, self.training_for(method)
+
     def training_for(self, method: Method) -> pd.DataFrame:
         evenly, warehouse, year = isinstance(method, Recipe), self._warehouse, self.history.year
         if evenly not in self._training:

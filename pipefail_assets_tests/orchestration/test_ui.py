@@ -1,6 +1,5 @@
 """The real UI and daemon, driven as a person would in headless Chromium."""
 
-import shutil
 import socket
 import subprocess
 import sys
@@ -9,13 +8,12 @@ from dataclasses import replace
 
 import dagster as dg
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from pipefail_assets.orchestration.home import dagster_home
+from pipefail_assets_tests.browser import PATIENCE_S, needs_chromium, open_page
 from pipefail_assets_tests.studies import TOWN, drop, pipefail, published, simulated_study, status
 
-CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
-PATIENCE_S = 240
 WATCHER = """
 import sys
 
@@ -71,22 +69,8 @@ def watched_network(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def page():
-    outbound = []
-
-    def only_loopback(route):
-        if route.request.url.startswith("http://127.0.0.1:"):
-            route.continue_()
-        else:
-            outbound.append(route.request.url)
-            route.abort()
-
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
-        page.set_default_timeout(PATIENCE_S * 1000)
-        page.route("**/*", only_loopback)
+    with open_page("http://127.0.0.1:") as page:
         yield page
-        page.unroute_all(behavior="ignoreErrors")
-    assert outbound == []
 
 
 def materialise_all(page, address, years):
@@ -99,7 +83,7 @@ def materialise_all(page, address, years):
     dialog.wait_for(state="hidden")
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")
+@needs_chromium
 def test_materialising_and_backfilling_in_the_ui_publishes_rankings(ui, page):
     study, address = ui
 

@@ -1,21 +1,17 @@
 """Every model and recipe on the same later years. Each asset has a twin that searches in full."""
 
-import time
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
 import pandas as pd
 
-from pipefail_assets.errors import CannotFit
-from pipefail_assets.evaluation.comparison import scores_of
-from pipefail_assets.models.forecast import HORIZONS
+from pipefail_assets.models.forecast import HORIZONS, Model
 from pipefail_assets.orchestration.assets.forecast import training_sets
 from pipefail_assets.orchestration.resource import progress
-from pipefail_assets.orchestration.steps import Built, Step
+from pipefail_assets.orchestration.steps import Built, Fitting, Step
 from pipefail_assets.report.facts import comparison_facts, paper_facts
 from pipefail_assets.study.folder import Study
-from pipefail_assets.training.fitting import fit_model, with_threads
 from pipefail_assets.training.recipes import Method, Recipe, in_full, paper_of
 from pipefail_assets.warehouse import comparison_tables as tables
 from pipefail_assets.warehouse.fitted_models import Past, model_rows, read_models
@@ -39,79 +35,78 @@ def _of_each_year(study: Study, is_full: bool) -> dict[str, Method]:
     }
 
 
+def gather(found: Found, model: str, own: Mapping[Table, pd.DataFrame | None]) -> None:
+    for table, rows in own.items():
+        if rows is not None:
+            found.setdefault(table, []).append(rows.assign(model=model))
+
+
 def shared_rows(found: Found) -> dict[Table, pd.DataFrame]:
     return {t.shared(): pd.concat(parts).reindex(columns=t.columns) for t, parts in found.items()}
 
 
-def _compare(study: Study, warehouse: Warehouse, year: int, *, is_full: bool) -> Built:
+def _compare(study: Study, warehouse: Warehouse, year: int, *, is_full: bool) -> Fitting:
     from pipefail_assets.training.recipe_model import RecipeModel  # slow to import
+    from pipefail_assets.training.trials import fit_and_score
 
-    methods, found = _of_each_year(study, is_full), Found()
+    methods, threads = _of_each_year(study, is_full), study.settings.machine.threads
     past = Past(warehouse, year, methods.values())
     outcome = read_outcome(warehouse, past.history) if year <= warehouse.period().end.year else None
-    for name, method in methods.items():
-        training, start = past.training_for(method), time.monotonic()
-        model = fit_model(method, past.history, training, study.settings.machine.threads)
-        forecast, seconds = model.predict(past.history), time.monotonic() - start
-        progress.info(f"  {name}: {seconds:.0f} s")
-        about = {
-            "seconds": seconds,
-            "note": model.caveat,
-            "unfitted_because": model.unfitted_because,
-        }
-        found.setdefault(tables.COMPARED_MODELS, []).append(
-            model_rows({name: model}).assign(**about)
+
+    def finish(results: Iterator[tuple[Model, float, pd.DataFrame | None]]) -> Built:
+        found = Found()
+        for name, (model, seconds, scores) in zip(methods, results, strict=True):
+            progress.info(f"  {name}: {seconds:.0f} s")
+            fit = model_rows({name: model}).assign(
+                seconds=seconds, note=model.caveat, unfitted_because=model.unfitted_because
+            )
+            trials = model.trials if isinstance(model, RecipeModel) else None
+            gather(found, name, dict(zip(tables.OF_EACH_YEAR, (fit, scores, trials), strict=True)))
+        rows = shared_rows(found)
+        fits, every = (
+            rows[tables.COMPARED_MODELS.shared()],
+            rows.get(tables.COMPARED_YEARS.shared()),
         )
-        if outcome:
-            scores = scores_of(past.history, forecast, outcome)
-            found.setdefault(tables.COMPARED_YEARS, []).append(scores.assign(model=name))
-        if isinstance(model, RecipeModel):
-            found.setdefault(tables.RECIPE_TRIALS, []).append(model.trials.assign(model=name))
-    rows = shared_rows(found)
-    return Built(
-        rows,
-        comparison_facts(
-            rows[tables.COMPARED_MODELS.shared()], rows.get(tables.COMPARED_YEARS.shared())
-        ),
-    )
+        return Built(rows, comparison_facts(fits, every))
+
+    jobs = [partial(fit_and_score, *past.for_a_fit(m), threads, outcome) for m in methods.values()]
+    return Fitting(jobs, finish)
 
 
 def _as_in_the_papers(
     study: Study, warehouse: Warehouse, year: int, *, scores: Step, is_full: bool
-) -> Built:
-    from pipefail_assets.training.explanation import importance, projection  # slow to import
-    from pipefail_assets.training.protocols import own_scores
-    from pipefail_assets.training.recipe_model import RecipeModel
-    from pipefail_assets.training.sweeps import sweep
+) -> Fitting:
+    from pipefail_assets.training.recipe_model import RecipeModel  # slow to import
+    from pipefail_assets.training.trials import as_in_its_paper
 
     models = read_models(warehouse, tables.COMPARED_MODELS, year, scores.name)
     recipes = {
         n: m for n, m in models.items() if isinstance(m, RecipeModel) and not m.unfitted_because
     }
-    past, threads = (
-        Past(warehouse, year, [m.recipe for m in recipes.values()]),
-        study.settings.machine.threads,
-    )
-    found: Found = {}
-    for name, model in recipes.items():
-        progress.info(f"  {name}")
-        history, training, paper = past.history, past.training_for(model.recipe), paper_of(name)
-        with with_threads(threads):
-            own = {
-                tables.RECIPE_IMPORTANCE: importance(model, history, training),
-                tables.RECIPE_PROJECTIONS: projection(model, history),
-            }
-            if is_full and paper == "uk":
-                own[tables.SWEEPS] = sweep(model.recipe, history, training, threads)
-            with suppress(CannotFit):
-                if paper:
-                    own[tables.OWN_PROTOCOL_SCORES] = own_scores(
-                        paper, model.recipe, history, training, threads
-                    )
-        for table, rows in own.items():
-            found.setdefault(table, []).append(rows.assign(model=name))
-    rows_by_table = shared_rows(found)
-    return Built(rows_by_table, paper_facts(rows_by_table.get(tables.OWN_PROTOCOL_SCORES.shared())))
+    past = Past(warehouse, year, [model.recipe for model in recipes.values()])
+    threads = study.settings.machine.threads
+
+    def finish(results: Iterator[list[pd.DataFrame | None]]) -> Built:
+        found = Found()
+        for name, parts in zip(recipes, results, strict=True):
+            progress.info(f"  {name}")
+            gather(found, name, dict(zip(tables.OF_THE_LAST_YEAR, parts, strict=True)))
+        rows = shared_rows(found)
+        return Built(rows, paper_facts(rows.get(tables.OWN_PROTOCOL_SCORES.shared())))
+
+    jobs = [
+        partial(
+            as_in_its_paper,
+            model,
+            paper_of(name),
+            past.history,
+            past.training_for(model.recipe),
+            threads,
+            is_full,
+        )
+        for name, model in recipes.items()
+    ]
+    return Fitting(jobs, finish)
 
 
 class Comparison(NamedTuple):

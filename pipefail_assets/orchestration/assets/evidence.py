@@ -5,7 +5,7 @@ import pandas as pd
 from pipefail_assets.evaluation.backtest import backtest
 from pipefail_assets.models.forecast import HORIZONS, PROBABILITIES
 from pipefail_assets.orchestration.assets.forecast import fit_into, risk_rankings, training_sets
-from pipefail_assets.orchestration.steps import Built, step
+from pipefail_assets.orchestration.steps import Built, Fitting, step
 from pipefail_assets.report.facts import backtest_facts
 from pipefail_assets.study.folder import Study
 from pipefail_assets.warehouse import tables
@@ -23,7 +23,7 @@ _NOTHING_TO_SCORE = Built({}, {"nothing to score": "The records do not reach thi
     reads=lambda study: list(study.settings.methods(study.settings.forecast.other_models).items()),
     sees_years=0,
 )
-def peer_models(study: Study, warehouse: Warehouse, year: int) -> Built:
+def peer_models(study: Study, warehouse: Warehouse, year: int) -> Built | Fitting:
     if year > warehouse.period().end.year:
         return _NOTHING_TO_SCORE
     return fit_into(

@@ -1,14 +1,16 @@
 """Imputations, training sets, the fitted model and its ranking."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import pandas as pd
 
 from pipefail_assets.intake.gaps import imputed_rows
+from pipefail_assets.models.forecast import Model
 from pipefail_assets.models.ranking import forecast_totals, of_whole_pipes, rank_pipes
 from pipefail_assets.orchestration.assets.features import DBT_STEPS
 from pipefail_assets.orchestration.assets.layers import LAYERS
-from pipefail_assets.orchestration.steps import Built, step
+from pipefail_assets.orchestration.steps import Built, Fitting, step
 from pipefail_assets.report.facts import (
     imputation_facts,
     model_facts,
@@ -54,14 +56,17 @@ def training_sets(study: Study, warehouse: Warehouse, year: int) -> Built:
 
 def fit_into(
     table: Table, names: Sequence[str], study: Study, warehouse: Warehouse, year: int
-) -> Built:
+) -> Fitting:
     methods, threads = study.settings.methods(names), study.settings.machine.threads
     past = Past(warehouse, year, methods.values())
-    fitted = {
-        name: fit_model(method, past.history, past.training_for(method), threads)
-        for name, method in methods.items()
-    }
-    return Built({table: model_rows(fitted)}, model_facts(fitted, past.history))
+
+    def finish(results: Iterator[Model]) -> Built:
+        fitted = dict(zip(methods, results, strict=True))
+        return Built({table: model_rows(fitted)}, model_facts(fitted, past.history))
+
+    return Fitting(
+        [partial(fit_model, *past.for_a_fit(m), threads) for m in methods.values()], finish
+    )
 
 
 @step(
@@ -71,7 +76,7 @@ def fit_into(
     reads=lambda study: study.settings.methods([study.settings.forecast.model]),
     sees_years=0,
 )
-def models(study: Study, warehouse: Warehouse, year: int) -> Built:
+def models(study: Study, warehouse: Warehouse, year: int) -> Fitting:
     return fit_into(tables.MODELS, [study.settings.forecast.model], study, warehouse, year)
 
 

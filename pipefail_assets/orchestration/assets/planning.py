@@ -51,7 +51,7 @@ _FOR_A_PLAN = (
     checks=FITS_THE_NETWORK,
 )
 def plan_layers(study: Study, warehouse: Warehouse) -> Built:
-    layers = list(read_plan_layers(study, Segments(warehouse, "pipes")))
+    layers = list(read_plan_layers(study, Segments(warehouse, "whole_pipes")))
     Record(study).keep_inputs(files_by_role(study, layer_sources(study, _ROLES)), _ROLES)
     of_columns = warehouse.frame("from plan_attributes")
     values = pd.concat([of_columns, *(rows for rows, _ in layers)], ignore_index=True)

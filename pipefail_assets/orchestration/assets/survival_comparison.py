@@ -1,20 +1,29 @@
 """Every model of survival, fitted as of one year and scored on those that followed."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from pipefail_assets.evaluation.backtest import Later
 from pipefail_assets.evaluation.comparison import REFERENCE
+from pipefail_assets.models.forecast import Model
 from pipefail_assets.models.history import Floats, History
-from pipefail_assets.orchestration.assets.comparison import Found, methods_compared, shared_rows
+from pipefail_assets.orchestration.assets.comparison import (
+    Found,
+    gather,
+    methods_compared,
+    shared_rows,
+)
 from pipefail_assets.orchestration.assets.forecast import training_sets
 from pipefail_assets.orchestration.resource import progress
-from pipefail_assets.orchestration.steps import Built, Step
+from pipefail_assets.orchestration.steps import Built, Fitting, Step
 from pipefail_assets.report.facts import preview
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.period import FOLLOW_UP_YEARS
 from pipefail_assets.survival.ageing import Ageing
+from pipefail_assets.survival.experts import Experts
 from pipefail_assets.survival.prospects import SURVIVALS, Prospects
 from pipefail_assets.training.fitting import fit_model, with_threads
 from pipefail_assets.training.recipes import Method, TimeRecipe
@@ -34,23 +43,32 @@ def _methods(study: Study, is_full: bool) -> dict[str, Method]:
     return {n: m for n, m in every.items() if isinstance(m, TimeRecipe) or n in (REFERENCE, "leyp")}
 
 
-def _compare(study: Study, warehouse: Warehouse, year: int, *, is_full: bool) -> Built:
+def _compare(study: Study, warehouse: Warehouse, year: int, *, is_full: bool) -> Built | Fitting:
+    methods, experts = _methods(study, is_full), known_experts(study, warehouse)
+    past, threads = Past(warehouse, year, methods.values()), study.settings.machine.threads
+    later, ids = read_later(warehouse, past.history), read_segment_ids(warehouse, past.history)
+    if not later.failures.any():
+        return Built({}, {"nothing to score": "No whole year with a failure has followed."})
+    jobs = [partial(fit_model, *past.for_a_fit(method), threads) for method in methods.values()]
+    return Fitting(jobs, partial(_scored, list(methods), past.history, later, ids, experts))
+
+
+def _scored(
+    names: list[str],
+    history: History,
+    later: Later,
+    ids: pd.Series,
+    experts: Experts,
+    models: Iterator[Model],
+) -> Built:
     from pipefail_assets.evaluation.survival import survival_scores, totals_and_outcomes  # slow
     from pipefail_assets.models.leyp import Leyp
     from pipefail_assets.training.geneva import GenevaNetwork
     from pipefail_assets.training.time_model import TimeModel
 
-    methods, experts = _methods(study, is_full), known_experts(study, warehouse)
-    past = Past(warehouse, year, methods.values())
-    history, later = past.history, read_later(warehouse, past.history)
-    if not later.failures.any():
-        return Built({}, {"nothing to score": "No whole year with a failure has followed."})
-    ids, found, survival, notes = read_segment_ids(warehouse, history), Found(), {}, {}
-    for name, method in methods.items():
+    found, survival, notes = Found(), {}, {}
+    for name, model in zip(names, models, strict=True):
         progress.info(f"  {name}")
-        model = fit_model(
-            method, history, past.training_for(method), study.settings.machine.threads
-        )
         own, notes[name] = {}, model.caveat
         with with_threads(1):
             if model.unfitted_because:
@@ -71,14 +89,13 @@ def _compare(study: Study, warehouse: Warehouse, year: int, *, is_full: bool) ->
         own[tables.SURVIVAL_BY_MATERIAL], own[tables.SURVIVAL_CURVES] = _curves(
             history, ids, survival[name]
         )
-        for table, rows in own.items():
-            found.setdefault(table, []).append(rows.assign(model=name))
+        gather(found, name, own)
     scores = survival_scores(history, {n: s[:, : later.years] for n, s in survival.items()}, later)
-    unfitted = pd.DataFrame({"model": [name for name in methods if name not in survival]})
+    unfitted = pd.DataFrame({"model": [name for name in names if name not in survival]})
     scores = pd.concat([scores, unfitted]) if len(unfitted) else scores
     found[tables.SURVIVAL_SCORES] = [scores.assign(note=scores["model"].map(notes))]
     last = {
-        t: [rows.assign(last_year=year + later.years - 1) for rows in parts]
+        t: [rows.assign(last_year=history.year + later.years - 1) for rows in parts]
         for t, parts in found.items()
     }
     return Built(

@@ -35,7 +35,9 @@
   function describe(pipe, others = []) {
     const text = ({ codes, texts }) => texts[codes[pipe]];
     const facts = data.facts.filter(([, values]) => text(values) !== undefined);
-    const reasons = data.reasons.map(text).filter(Boolean);
+    const reasons = data.reasons
+      .map((reason, n) => text(reason) && `${text(reason)} (risk \u00d7 ${text(data.effects[n])})`)
+      .filter(Boolean);
     byId("pipe").replaceChildren(
       element("h3", `Pipe ${data.ids[pipe]}`),
       element("ol", "", ...reasons.map((reason) => element("li", reason))),
@@ -164,8 +166,8 @@
       }
     });
     const crosses = tiles((pen, { scale, left, top }, width) => {
-      const arm = 1.6 * width;
-      pen.lineWidth = 0.5 * width;
+      const arm = Math.max(1.8 * width, 1.5);
+      pen.lineWidth = Math.max(0.5 * width, 0.8);
       for (let i = 0; i < failures.length; i += 2) {
         const [x, y] = [failures[i] * scale - left, -failures[i + 1] * scale - top];
         if (x < -9 || x > 521 || y < -9 || y > 521) continue;
