@@ -1,6 +1,6 @@
-"""Two fixed costs of a run that most tests need not pay. dbt and Dagster stay real.
+"""Fixed costs of a run that most tests need not pay. dbt and Dagster stay real.
 
-Tests that start `pipefail` as a process take neither shortcut.
+Tests that start `pipefail` as a process take no shortcut.
 """
 
 import multiprocessing
@@ -15,16 +15,24 @@ import dagster as dg
 import pytest
 
 from pipefail_assets.orchestration import home, launch
+from pipefail_assets.report import exports
 from pipefail_assets.warehouse import dbt
+
+_PARSED = {}
+_FOR_PEOPLE = {name: getattr(exports, name) for name in ("write_report", "write_plan_workbook")}
 
 
 def _run_from_a_warm_process(command, env, cwd, **_):
-    """As `subprocess.run`, forked from a server that has imported dbt once."""
+    """As `subprocess.run`, forked from a server that has imported dbt, with the project parsed once."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(
         ["dbt.cli.main", "dbt.task.build", "dbt.adapters.duckdb", "pandas", "pyarrow.dataset"]
     )
     _, _, script, *arguments = command
+    parsed, variables = Path(cwd, "dbt", "partial_parse.msgpack"), command[-1]
+    if variables in _PARSED and not parsed.exists():
+        parsed.parent.mkdir(exist_ok=True)
+        parsed.write_bytes(_PARSED[variables])
     with TemporaryDirectory() as folder:
         output = Path(folder, "output")
         setup = (
@@ -36,6 +44,8 @@ def _run_from_a_warm_process(command, env, cwd, **_):
         process = context.Process(target=exec, args=(setup + script, {}))
         process.start()
         process.join()
+        if parsed.exists():
+            _PARSED[variables] = parsed.read_bytes()
         return subprocess.CompletedProcess(command, process.exitcode, output.read_text(), "")
 
 
@@ -43,6 +53,16 @@ def take_shortcuts(patch):
     if sys.platform == "linux":
         patch.setattr(dbt, "subprocess", SimpleNamespace(run=_run_from_a_warm_process))
     patch.setattr(launch, "open_instance", lambda _: dg.DagsterInstance.ephemeral())
+    for name in _FOR_PEOPLE:
+        patch.setattr(exports, name, lambda *_: None)
+
+
+@contextmanager
+def writing_every_file():
+    with pytest.MonkeyPatch.context() as patch:
+        for name, write in _FOR_PEOPLE.items():
+            patch.setattr(exports, name, write)
+        yield
 
 
 @contextmanager

@@ -2,6 +2,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import pyogrio
 import pytest
 
 from pipefail_assets.intake.demo_study import create_demo_study
@@ -26,31 +27,38 @@ def test_help_imports_no_heavy_library():
 
 
 def test_the_demo_ends_with_plain_lines(tmp_path):
-    result = pipefail("demo", tmp_path / "demo", "--pipes", 2000)
+    result = pipefail("demo", tmp_path / "demo", "--pipes", 1000)
     study = Study.open(tmp_path / "demo")
     for line in (
-        "Read 2,0",
+        "Read 1,0",
         "Backtest 2020-2024",
         "Forecast for 2025:",
         str(study.published_ranking),
     ):
         assert line in result.stdout
     assert "Building risk_rankings for 2025" in result.stderr
-    assert len(published(study, "from risk_rankings where forecast_year = 2025")) == 2000
+    assert len(published(study, "from risk_rankings where forecast_year = 2025")) == 1000
 
     create_demo_study(study.folder, simulate(Scenario(pipes=900)))
     assert pipefail("run", study.folder, "--up-to", "failures").exit_code == 0
 
 
-def test_a_village_is_ranked_and_told_how_little_that_rests_on(tmp_path):
+def test_a_village_is_ranked_and_told_how_little_that_rests_on(tmp_path, every_file):
     village = replace(Scenario(), pipes=500, renewal_chance=0)
-    study = simulated_study(tmp_path, village, failures=lambda log: log.sample(12, random_state=0))
+    study = simulated_study(
+        tmp_path,
+        village,
+        failures=lambda log: log.sample(12, random_state=0).drop(columns=["x", "y"]),
+        pipes=lambda pipes: pipes.drop(columns=["x", "y"]),
+    )
     output = pipefail("run", tmp_path).stdout
     assert "rests on only 12 failures" in output
     assert "the credibility table stands in" in output
     assert "too few to judge the ranking by" in output
     ranking = published(study, "from risk_rankings where forecast_year = 2025")
     assert len(ranking) == 500
+    assert "There is no map" in (study.out / "report.html").read_text(encoding="utf-8")
+    assert len(pyogrio.read_dataframe(study.out / "pipefail.gpkg", layer="pipes")) == 500
     assert ranking["probability_1y"].between(0, 1, inclusive="neither").all()
 
 

@@ -3,12 +3,12 @@ import re
 import pytest
 
 from pipefail_assets.report.reference import PAGES
-from pipefail_assets.study import layers, settings, sources
+from pipefail_assets.study import layers, planning, settings, sources
 from pipefail_assets_tests.studies import ROOT
 
 SECTIONS = {
     section
-    for module in (layers, settings, sources)
+    for module in (layers, planning, settings, sources)
     for section in vars(module).values()
     if isinstance(section, type) and issubclass(section, sources.Section)
 }
@@ -24,7 +24,16 @@ def test_a_reference_page_is_current(name):
 
 
 def test_every_setting_is_in_the_manual():
-    pages = manual("settings.md", "sources.md", "units.md", "heating.md", "inbox.md", "recipes.md")
+    pages = manual(
+        "settings.md",
+        "sources.md",
+        "units.md",
+        "heating.md",
+        "inbox.md",
+        "recipes.md",
+        "survival.md",
+        "plan.md",
+    )
     keys = {key for section in SECTIONS for key in section.model_fields}
     assert {
         key

@@ -19,7 +19,13 @@ NOISE = 0.015
 def plain(tmp_path_factory):
     folder = tmp_path_factory.mktemp("plain")
     pipefail("init", folder, "--pipes", PLAIN / "pipes.csv", "--failures", PLAIN / "failures.csv")
-    assert pipefail("run", folder, "--years", "2014-2023").exit_code == 0
+    settings = folder / "pipefail.toml"
+    settings.write_text(
+        settings.read_text() + "[forecast]\npeers = []\n[costs]\nrepair = 1\nrenewal = 1\n"
+    )
+    assert (
+        pipefail("run", folder, "--years", "2014-2023", "--up-to", "backtest_scores").exit_code == 0
+    )
     return Study.open(folder)
 
 
@@ -55,6 +61,16 @@ def test_probabilities_at_the_top_add_up_for_every_horizon(plain):
     )
     assert horizons["years"].tolist() == [10, 9, 8, 7]
     assert horizons["ratio"].between(0.7, 1.3).all()
+
+
+def test_a_plan_as_of_2014_covers_twice_the_failures_of_oldest_first(plain):
+    assert pipefail("plan", plain.folder, "--km", 40.5, "--as-of", 2014).exit_code == 0
+    scores = published(plain, "from plan_backtest where last_year = 2023").set_index("rule")
+    assert scores["length_m"].between(40_400, 40_500).all()
+    shares = scores["failure_share"]
+    assert shares["pipefail"] >= max(
+        2 * shares["oldest first"], shares["most past failures"] - 0.02
+    )
 
 
 def test_where_the_log_is_cut_barely_moves_next_years_total(tmp_path):

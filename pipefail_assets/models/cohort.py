@@ -24,27 +24,22 @@ class CohortRate:
     def __init__(self, history: History) -> None:
         self._materials = CommonLabels(history.pipes["material"])
         self._generations = CommonLabels(history.pipes["generation"])
-        cell, design = self._cells(history)
+        cell, design = self._cell, self._design = self._cells(history)
         failures = np.bincount(cell, history.count_by_pipe(history.watched_failures)).astype(float)
         exposure = np.bincount(cell, history.km_years) * history.network_rate
         seen = np.flatnonzero(exposure > 0)
         self._regression = fit_ridge_poisson(design[seen], failures[seen], exposure[seen], _RIDGE)
+        self.per_km_year: Floats = self._regression.predict(design)[cell] * history.network_rate
 
-    def per_km_year(self, history: History) -> Floats:
-        cell, design = self._cells(history)
-        rates: Floats = self._regression.predict(design)[cell] * history.network_rate
-        return rates
-
-    def contributions(self, history: History) -> pd.DataFrame:
-        cell, design = self._cells(history)
-        terms = sparse.csr_array(design * self._regression.coef_)
+    def contributions(self, pipes: Integers) -> pd.DataFrame:
+        terms = sparse.csr_array(self._design * self._regression.coef_)
         length = slice(-_LENGTH_COLUMNS - 2, -2)
         of_size = {
             LENGTH.name: terms[:, length].sum(axis=1),
             DIAMETER.name: terms[:, [-2]].sum(axis=1),
         }
         table = pd.DataFrame({COHORT: terms.sum(axis=1) - sum(of_size.values()), **of_size})
-        return table.iloc[cell[history.in_service]].reset_index(drop=True)
+        return table.iloc[self._cell[pipes]].reset_index(drop=True)
 
     def _cells(self, history: History) -> tuple[Integers, sparse.csr_array]:
         """Like pipes share a row of the design, so a million pipes fit as fast as a town's."""

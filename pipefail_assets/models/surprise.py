@@ -25,12 +25,14 @@ def surprises(
     rows_by_year = {year: np.flatnonzero(years == year) for year in pd.unique(years)}
 
     def as_of_each_row(members: sparse.csr_array, groups: sparse.csr_array) -> Floats:
-        sums = np.empty((len(rows), weights.shape[2]))
+        sums = np.empty((len(rows), weights.shape[2]), np.float32)
         for year, chosen in rows_by_year.items():
             sums[chosen] = members[pipes[chosen]] @ (groups @ weights[year])
         return sums
 
-    own = as_of_each_row(sparse.eye_array(len(history.pipes), format="csr"), ledger)
+    own = as_of_each_row(
+        sparse.eye_array(len(history.pipes), dtype=np.float32, format="csr"), ledger
+    )
     columns = _log_ratios("own", own, OWN_PRIOR_FAILURES)
     columns |= _log_ratios("own keenly", own, _KEEN_PRIOR_FAILURES)
     for name, members in neighbourhoods(history.pipes):
@@ -59,7 +61,7 @@ def _ledger(history: History, failures_a_year: Floats) -> sparse.csr_array:
     value = np.r_[np.ones(len(failures)), failures_a_year, -failures_a_year]
     past = column < 2 * years
     where = pipe[past].astype(np.int32), column[past].astype(np.int32)
-    return sparse.csr_array((value[past], where), (len(every), 2 * years))
+    return sparse.csr_array((value[past].astype(np.float32), where), (len(every), 2 * years))
 
 
 def _weights(history: History, levels: Floats) -> Floats:
@@ -70,10 +72,12 @@ def _weights(history: History, levels: Floats) -> Floats:
     exposure = decay * (levels * history.watched.to_numpy())[:, None]
     from_then_on = np.cumsum(exposure[:, ::-1], axis=1)[:, ::-1]
     zeros = np.zeros_like(decay)
-    return np.block([[decay, zeros], [zeros, from_then_on]])
+    return np.block([[decay, zeros], [zeros, from_then_on]]).astype(np.float32)
 
 
 def _log_ratios(name: str, sums: Floats, prior: float) -> dict[str, Floats]:
-    observed, expected = np.split(sums + prior, 2, axis=1)
-    ratios = np.log(observed / expected)
-    return {f"surprise {name} {years}y": ratios[:, i] for i, years in enumerate(HALF_LIVES_YEARS)}
+    observed, expected = np.split(sums.T, 2)
+    return {
+        f"surprise {name} {years}y": np.log((observed[i] + prior) / (expected[i] + prior))
+        for i, years in enumerate(HALF_LIVES_YEARS)
+    }

@@ -4,7 +4,7 @@ A neighbourhood is a sparse matrix M of pipes by groups, each of whose rows has 
 a pipe without a place. M M' then holds how near each pipe is to each other, from 0 to 1.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -24,13 +24,13 @@ def neighbourhoods(pipes: pd.DataFrame) -> Iterator[tuple[str, sparse.csr_array]
     street, zone = pipes["street_id"].to_numpy(), pipes["zone"].to_numpy()
     for name, keys in (("street", street), ("zone", zone)):
         if keys.any():
-            yield name, _groups([keys], keys != 0)
+            yield name, _same(keys, keys != 0)
 
     if pipes["lineage"].duplicated().any():
-        yield "same pipe", _groups([pipes["lineage"].to_numpy()], np.ones(len(pipes), bool))
+        yield "same pipe", _same(pipes["lineage"].to_numpy(), np.ones(len(pipes), bool))
 
     job = pd.util.hash_pandas_object(pipes[["laid", "material", "zone"]], index=False).to_numpy()
-    yield "laid together", _groups([job], pipes["laid"].notna().to_numpy())
+    yield "laid together", _same(job, pipes["laid"].notna().to_numpy())
 
     if pipes["x"].notna().any():
         for distance in DISTANCES_M:
@@ -39,30 +39,30 @@ def neighbourhoods(pipes: pd.DataFrame) -> Iterator[tuple[str, sparse.csr_array]
         yield from _along_the_network(pipes)
 
 
-def _groups(
-    keys: Sequence[Keys],
-    placed: NDArray[np.bool_],
-    weights: list[NDArray[np.float64]] | None = None,
-) -> sparse.csr_array:
-    columns, groups = pd.factorize(np.column_stack(keys).ravel())
-    values = np.column_stack(weights) if weights else np.ones((len(placed), len(keys)))
-    values *= (placed / np.linalg.norm(values, axis=1))[:, None]
-    starts = np.arange(0, values.size + 1, len(keys), dtype=np.int32)
+def _same(keys: Keys, placed: NDArray[np.bool_]) -> sparse.csr_array:
+    return _members(pd.factorize(keys)[0][:, None], placed[:, None].astype(float))
+
+
+def _members(groups: Keys, weights: NDArray[np.float64]) -> sparse.csr_array:
+    """Both have a row for each pipe."""
+    starts = np.arange(0, groups.size + 1, groups.shape[1], dtype=np.int32)
     return sparse.csr_array(
-        (values.ravel(), columns.astype(np.int32), starts), shape=(len(placed), len(groups))
+        (weights.ravel().astype(np.float32), groups.ravel().astype(np.int32, copy=False), starts),
+        shape=(len(groups), groups.max(initial=0) + 1),
     )
 
 
 def _grid(places: NDArray[np.float64]) -> sparse.csr_array:
     """Share each pipe among the corners of its grid cell. Only occupied corners are kept."""
-    placed = ~np.isnan(places[:, 0])
-    corner, within = np.divmod(np.clip(np.nan_to_num(places), -(2**30), 2**30), 1)
-    corner = corner.astype(np.int64)
-    keys, weights = [], []
-    for east, north in ((0, 0), (0, 1), (1, 0), (1, 1)):
-        keys.append((((corner[:, 0] + east) << 32) + corner[:, 1] + north).view(np.uint64))
-        weights.append(np.abs(1 - east - within[:, 0]) * np.abs(1 - north - within[:, 1]))
-    return _groups(keys, placed, weights)
+    placed, places = ~np.isnan(places[:, 0]), np.clip(np.nan_to_num(places), -(2**30), 2**30)
+    corner = np.floor(places)
+    (east, north), corner = (places - corner).T, corner.astype(np.int64)
+    cell, cells = pd.factorize((corner[:, 0] << 32) + corner[:, 1])
+    corners = pd.factorize(np.add.outer(cells, [0, 1, 1 << 32, (1 << 32) + 1]).ravel())[0]
+    west, south = 1 - east, 1 - north
+    weights = np.column_stack([west * south, west * north, east * south, east * north])
+    weights *= (placed / np.sqrt((west**2 + east**2) * (south**2 + north**2)))[:, None]
+    return _members(corners.astype(np.int32).reshape(-1, 4)[cell], weights)
 
 
 def _along_the_network(pipes: pd.DataFrame) -> Iterator[tuple[str, sparse.csr_array]]:
@@ -72,15 +72,22 @@ def _along_the_network(pipes: pd.DataFrame) -> Iterator[tuple[str, sparse.csr_ar
     """
     ends = pipes[["from_node", "to_node"]].to_numpy().T
     placed = (ends[0] != 0) | (ends[1] != 0)
-    ends = np.where(ends == 0, ends[::-1], ends)
-    codes, nodes = pd.factorize(ends.ravel())
+    codes, nodes = pd.factorize(np.where(ends == 0, ends[::-1], ends).ravel())
     one_end, other_end = codes.reshape(2, -1)
-    salts = pd.util.hash_array(np.arange(_PARTITIONS))
-    labels = [pd.util.hash_array(nodes ^ salt) for salt in salts]
-    for step in range(1, STEPS[-1] + 1):
-        keys = [np.minimum(label[one_end], label[other_end]) for label in labels]
-        if step in STEPS:
-            yield f"{step} steps", _groups(keys, placed)
-        for label, key in zip(labels, keys, strict=True):
-            np.minimum.at(label, one_end, key)
-            np.minimum.at(label, other_end, key)
+    groups = {step: np.empty((len(pipes), _PARTITIONS), np.int32) for step in STEPS}
+    for partition, salt in enumerate(pd.util.hash_array(np.arange(_PARTITIONS))):
+        # The low half of a label says whose it is, which spares a search for each group.
+        label = pd.util.hash_array(nodes ^ salt) << 32 | np.arange(len(nodes), dtype=np.uint64)
+        for step in range(1, STEPS[-1] + 1):
+            key = np.minimum(label[one_end], label[other_end])
+            if step in STEPS:
+                node, leads = key.astype(np.uint32), np.zeros(len(nodes), bool)
+                leads[node] = True
+                first = groups[step][:, partition - 1].max() if partition else -1
+                groups[step][:, partition] = (first + leads.cumsum(dtype=np.int32))[node]
+            if step < STEPS[-1]:
+                np.minimum.at(label, one_end, key)
+                np.minimum.at(label, other_end, key)
+    weights = np.repeat(placed / np.sqrt(_PARTITIONS), _PARTITIONS)
+    for step in STEPS:
+        yield f"{step} steps", _members(groups.pop(step), weights)

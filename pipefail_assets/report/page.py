@@ -168,7 +168,8 @@ def _scenarios(warehouse: Warehouse, measures: Measures) -> pd.DataFrame:
     rows = warehouse.frame(
         f"""
         select rule, budget, sum(length_m) as length_m, sum(expected_failures) as failures,
-            sum(risk) as risk, arg_max(expected_failures, year) as at_the_end, max(year) as last_year
+            sum(risk) as risk, arg_max(expected_failures, year) as at_the_end,
+            max(year) as last_year
         from published.scenarios group by rule, budget order by budget, rule != '{OWN}', rule
         """
     )

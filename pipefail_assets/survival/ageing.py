@@ -153,7 +153,7 @@ def _sizes(history: History, cohort: Integers) -> Floats:
     """Each pipe's km, weighed by what its diameter and length add to its cohort's rate."""
     if not len(cohort):
         return history.km
-    expected = CohortRate(history).per_km_year(history) * history.km
+    expected = CohortRate(history).per_km_year * history.km
     return (
         expected * np.bincount(cohort, history.km)[cohort] / np.bincount(cohort, expected)[cohort]
     )

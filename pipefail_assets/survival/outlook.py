@@ -11,6 +11,7 @@ from pipefail_assets.survival.ageing import YEARS
 from pipefail_assets.survival.prospects import Prospects
 
 NETWORK = "network"
+_MOST_CLASSES = 5_000
 
 
 def outlook(
@@ -26,13 +27,14 @@ def outlook(
         return members @ sparse.csr_array((values, cohorts), (count, len(ageing.cohorts)))
 
     first, scale, shape = map(prospects.column, ("expected_failures", "scale", "shape"))
-    of_ranking, of_ageing = by_cohort(first), by_cohort(scale)
+    of_ranking, of_ageing = (by_cohort(of).toarray() for of in (first, scale))
+    sums = of_ranking.sum(axis=1), of_ageing
     squares = [by_cohort(one * other / shape) for one, other in _pairs(first, scale)]
     of_zone = members @ (1 / prospects.column("zone_failures")) / members.sum(axis=1)
     ground = np.where(groups["factor"] == "zone", of_zone, 0)
 
     def with_range(name: str, futures: Floats, fading: float, gained: Floats) -> dict[str, Floats]:
-        mean = futures.mean(axis=1)
+        mean = fading * sums[0] + sums[1] @ gained
         weights = _pairs(np.full(len(gained), fading), gained)
         frail = sum(
             n * s @ (a * b) for n, s, (a, b) in zip((1, 2, 1), squares, weights, strict=True)
@@ -40,11 +42,11 @@ def outlook(
         size = mean**2 / (futures.var(axis=1) + frail + ground * mean**2)
         return {name: mean, f"{name} size": size}
 
-    rows, so_far = [], np.zeros(1)
+    rows, so_far = [], np.zeros(1, np.float32)
     faded, gained = prospects.fading.cumsum(), prospects.gained.cumsum(axis=1)
     for year, swings in zip(range(years), ageing.swings(), strict=False):
         expected = of_ranking * prospects.fading[year] + of_ageing * prospects.gained[:, year]
-        futures = expected @ swings
+        futures = expected.astype(np.float32) @ swings
         so_far = so_far + futures
         is_unseen = ageing.year + year - ageing.cohorts.install_year > ageing.oldest_seen
         rows.append(
@@ -76,6 +78,8 @@ def _groups(factors: Mapping[str, pd.Series]) -> tuple[pd.DataFrame, sparse.csr_
     """Each `factor` and `class`, and a row of its members."""
     names, members = [], []
     for factor, values in factors.items():
+        if values.nunique() > _MOST_CLASSES:
+            values = values.where(values.isin(values.value_counts().index[:_MOST_CLASSES]))
         codes, classes = pd.factorize(values, sort=True)
         known = np.flatnonzero(codes >= 0)
         where, shape = (codes[known], known), (len(classes), len(codes))

@@ -70,7 +70,7 @@ class Calibration:
 
 def next_years_failures(history: History) -> float:
     """The scores share the failures out; recent years say how many there will be."""
-    steady = history.km * CohortRate(history).per_km_year(history)
+    steady = history.km * CohortRate(history).per_km_year
     return Levels(history, steady).next_year * float(steady[history.in_service].sum())
 
 

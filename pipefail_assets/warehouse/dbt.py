@@ -17,10 +17,14 @@ from pipefail_assets.warehouse.store import connection_config
 
 # dbt outlives a run that is killed, so it holds a lock of its own for the next run to wait on.
 _LOCKED_DBT = """
-import sys, filelock
+import gc, sys, filelock
+gc.disable()  # it is short-lived, and collecting takes a third of its time
 with filelock.FileLock(sys.argv.pop(1)):
     from dbt.cli.main import cli
-    cli()
+    try:
+        cli()
+    finally:
+        gc.freeze()
 """
 
 
@@ -61,7 +65,7 @@ def build_dbt_project(study: Study, last_year: int) -> int:
     environment = {key: value for key, value in os.environ.items() if not key.startswith("DBT_")}
     environment |= {
         "DO_NOT_TRACK": "1",
-        "PIPEFAIL_WAREHOUSE": str(study.warehouse_file),
+        "PIPEFAIL_WAREHOUSE": study.warehouse_file.name,
         "PIPEFAIL_MEMORY_LIMIT": config["memory_limit"],
         "PIPEFAIL_THREADS": str(config["threads"]),
     }

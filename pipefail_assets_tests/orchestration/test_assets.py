@@ -70,7 +70,13 @@ def test_any_model_can_make_the_ranking(town):
         f"{asset} for 2021"
         for asset in (
             *("models", "peer_models", "risk_rankings", "backtest_scores"),
-            *("survival_forecasts", "screening", "relabelled_training_sets"),
+            *(
+                "survival_forecasts",
+                "renewal_plan",
+                "reasons",
+                "screening",
+                "relabelled_training_sets",
+            ),
         )
     }
     ranking = published(town, "from risk_rankings where forecast_year = 2021 order by rank")

@@ -94,6 +94,8 @@ def forecasts(folder, years=range(YEAR, YEAR + 1), more="", recipes=(), **change
     predictions["survival"] = published(
         study, f"from survival_forecasts where forecast_year = {YEAR} order by pipe_id"
     )
+    predictions["reasons"] = published(study, "from reasons order by pipe_id")
+    predictions["plan"] = published(study, "from renewal_plan order by pipe_id")
     return pd.concat({"default": ranking, "features": features, **predictions}, axis="columns")
 
 

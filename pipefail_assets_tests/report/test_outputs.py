@@ -63,7 +63,7 @@ def network():
 
 
 @pytest.fixture(scope="module")
-def planned(network, tmp_path_factory):
+def planned(network, tmp_path_factory, every_file):
     pipes, folder = network.pipes, tmp_path_factory.mktemp("planned")
     lines = geopandas.GeoSeries(lines_of(pipes), crs=32635).to_crs(4326)
     export = pipes.drop(columns=["x", "y", "from_node", "to_node"]).assign(
@@ -198,7 +198,7 @@ def test_reasons_and_explain_tell_the_pipes_own_facts(network, planned):
     assert reasons.nlargest(50, "rank")["reason_1"].str.contains("of the network's rate").all()
 
 
-def test_a_budget_stays_in_force_and_one_too_small_says_what_the_cheapest_costs(town):
+def test_a_budget_stays_in_force_and_one_too_small_says_what_the_cheapest_costs(town, every_file):
     for budget, message in (("1.500", "write it like"), ("0", "greater than 0")):
         assert message in pipefail("plan", town.folder, "--budget", budget).output
     result = pipefail("plan", town.folder, "--budget", "20,000")

@@ -87,4 +87,7 @@ def test_a_swap_that_an_open_file_prevented_is_finished_later(town, monkeypatch)
                 (folder / file.name).write_text("new")
     assert town.published_database.read_bytes() == old
     finish_publishing(town)
-    assert [file.read_text() for file in town.out.iterdir()] == ["new", "new"]
+    assert [file.read_text() for file in (town.published_database, town.published_ranking)] == [
+        "new",
+        "new",
+    ]
