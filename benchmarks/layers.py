@@ -48,7 +48,7 @@ def write_files(folder: Path, count: int) -> None:
 
 
 def timed(label: str, *arguments: object) -> None:
-    progress = measure(label, [*PIPEFAIL, *map(str, arguments)])
+    progress = measure(label, [*PIPEFAIL, *map(str, arguments)]).progress
     steps = dict(
         reversed([(n, s) for s, n in re.findall(r"(\d+) s\] (?:Building )?(\w+)", progress)])
     )

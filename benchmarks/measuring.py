@@ -6,14 +6,21 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
 import psutil
 
 PIPEFAIL = [sys.executable, "-c", "from pipefail_assets.cli import main; main()"]
 
 
-def measure(label: str, command: list[str], environment: dict[str, str] | None = None) -> str:
-    """Returns its progress lines. Memory is the largest sum over the process and its children."""
+class Measured(NamedTuple):
+    seconds: float
+    peak: int
+    progress: str
+
+
+def measure(label: str, command: list[str], environment: dict[str, str] | None = None) -> Measured:
+    """Memory is the largest sum over the process and its children."""
     start, peak = time.monotonic(), 0
     with tempfile.TemporaryFile("w+") as log:
         quiet = {"stdout": subprocess.DEVNULL, "stderr": log}
@@ -27,5 +34,6 @@ def measure(label: str, command: list[str], environment: dict[str, str] | None =
         progress = log.read()
     if process.returncode:
         sys.exit(f"{label} failed: {command}\n{progress[-2000:]}")
-    print(f"  {label:28} {time.monotonic() - start:6.1f} s {peak / 1e9:5.2f} GB", flush=True)
-    return progress
+    seconds = time.monotonic() - start
+    print(f"  {label:28} {seconds:6.1f} s {peak / 1e9:5.2f} GB", flush=True)
+    return Measured(seconds, peak, progress)

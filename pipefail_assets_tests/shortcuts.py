@@ -23,7 +23,7 @@ _FOR_PEOPLE = {name: getattr(exports, name) for name in ("write_report", "write_
 
 
 def _run_from_a_warm_process(command, env, cwd, **_):
-    """As `subprocess.run`, forked from a server that has imported dbt, with the project parsed once."""
+    """As `subprocess.run`, forked from a server that has imported dbt. It parses once."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(
         ["dbt.cli.main", "dbt.task.build", "dbt.adapters.duckdb", "pandas", "pyarrow.dataset"]

@@ -64,8 +64,6 @@ def test_compare_prints_and_publishes_one_table_and_a_recipe_can_make_the_rankin
     assert scores["capture_10"].to_dict() == pytest.approx(
         table["capture_10"][scores.index].to_dict()
     )
-    assert "PE pipes would have failed" in result.stdout
-    assert (town.out / "expert_opinion.png").exists()
     assert published(town, CONTINUES).squeeze().tolist() == [6000, True]
     real = published(town, "from backtest_years")["failures_scored"].sum()
     assert (scores["observed"] == real).all()

@@ -72,4 +72,4 @@ class CohortRate:
 def _splines(values: pd.Series, knots: Floats | Integers) -> sparse.csr_array:
     basis = SplineTransformer(knots=knots.reshape(-1, 1), degree=2, sparse_output=True)
     inside = np.clip(values.to_numpy(float), knots[0], knots[-1])
-    return sparse.csr_array(basis.fit_transform(inside.reshape(-1, 1)))
+    return sparse.csr_array(basis.fit(knots.reshape(-1, 1)).transform(inside.reshape(-1, 1)))

@@ -142,7 +142,7 @@ class DefaultForecaster(Model):
     def _correction(self, design: Floats) -> Floats:
         if not len(design):
             return np.empty(0)
-        boosted = self._trees.predict(design, raw_score=True, num_threads=self.threads)
+        boosted = np.asarray(self._trees.predict(design, raw_score=True, num_threads=self.threads))
         both = (
             np.einsum("ij,j", design, self._slopes)
             + _RIDGES_SAY * self._ridge.intercept_

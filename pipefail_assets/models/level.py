@@ -38,7 +38,8 @@ class Levels:
         """The recent level, carried on along the trend that stands out from the weather."""
         ago = np.arange(len(self._expected), 0, -1)
         due = self._expected * self.recent
-        say = due / (1 + due * _USUAL_SPREAD**2) + 1e-9
+        # The last year already weighs most in the level, and may be only a few winter weeks.
+        say = due / (1 + due * _USUAL_SPREAD**2) * (ago > 1) + 1e-9
         apart = np.average(ago, weights=say) - ago
         ratios = np.log((self._observed + 0.5) / (due + 0.5))
         trend = (say * apart) @ ratios / (say @ apart**2 + _USUAL_TREND**-2)

@@ -11,7 +11,7 @@ from pipefail_assets.study.folder import GEOPACKAGE, REPORT, WORKBOOK, Study
 from pipefail_assets.study.measures import Measures
 from pipefail_assets.warehouse.columns import COLUMNS
 from pipefail_assets.warehouse.comparison_tables import COMPARISON
-from pipefail_assets.warehouse.plan_tables import RENEWAL_PLAN
+from pipefail_assets.warehouse.plan_tables import REASONS, RENEWAL_PLAN
 from pipefail_assets.warehouse.store import Warehouse
 from pipefail_assets.warehouse.table import Table
 from pipefail_assets.warehouse.tables import RISK_RANKINGS, UNIT_RANKINGS
@@ -50,15 +50,17 @@ def write_exports(study: Study, warehouse: Warehouse, folder: Path) -> None:
 
 def _write_csv(warehouse: Warehouse, table: Table, path: Path) -> None:
     """Text that a spreadsheet would run gets a leading quote."""
+    reasons = [n for n in REASONS.columns if n.startswith("reason") and table == RISK_RANKINGS]
+    source = " left join published.reasons using (forecast_year, pipe_id)" * bool(reasons)
     columns = ", ".join(
         f"if(regexp_matches({name}, $formula) and not regexp_full_match({name}, '-\\d+'), "
         f"'''' || {name}, {name}) as {name}"
         if COLUMNS[name].sql_type == "varchar"
         else f'"{name}"'
-        for name in table.columns
+        for name in (*table.columns, *reasons)
     )
     rows = (
-        f"published.{table.name} "
+        f"published.{table.name}{source} "
         f"{_NEAREST_TO_THE_HEADLINE_YEAR.format(table.name) * table.is_yearly}"
     )
     order = "order by rank" * ("rank" in table.columns)

@@ -40,11 +40,19 @@ def _write_sheet(
     sheet.write_row(0, 0, [str(n).replace("_", " ") for n in rows], book.add_format({"bold": True}))
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, len(rows), rows.shape[1] - 1)
-    # Text goes in as text, however much it looks like a formula or a link.
-    sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+    sheet.add_write_handler(str, _write_text)
     cells = rows.astype(object).where(rows.notna(), None)
     for number, row in enumerate(cells.itertuples(index=False), start=1):
         for place, (write, value) in enumerate(zip(writers, row, strict=True)):
             if value is not None:
                 write(number, place, value)
     return sheet
+
+
+def _write_text(
+    sheet: xlsxwriter.worksheet.Worksheet, row: int, column: int, text: str, *_: object
+) -> int:
+    """As text, however much it looks like a formula, a link or the workbook's own markup."""
+    if text.startswith("<r>"):
+        return sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
+    return sheet.write_string(row, column, text)

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import linalg
 
 from pipefail_assets.models.cohort import CohortRate
+from pipefail_assets.models.forecast import FEWEST_FAILURES
 from pipefail_assets.models.history import Floats, History, Integers
 from pipefail_assets.survival.cohorts import USUAL_POWER, Cohorts, log_age, youth
 from pipefail_assets.survival.experts import Experts, made_of
@@ -151,7 +152,7 @@ class Ageing:
 
 def _sizes(history: History, cohort: Integers) -> Floats:
     """Each pipe's km, weighed by what its diameter and length add to its cohort's rate."""
-    if not len(cohort):
+    if len(history.watched_failures) < FEWEST_FAILURES:
         return history.km
     expected = CohortRate(history).per_km_year * history.km
     return (

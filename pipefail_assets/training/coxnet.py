@@ -44,7 +44,7 @@ class _Cox:
         self._baseline = np.r_[0, times, end + 1000], np.r_[0, hazard, hazard[-1] + 1000 * late]
 
     def risk(self, inputs: Floats) -> Floats:
-        return np.clip(self._scaler.transform(inputs) @ self._coefficients, -30, 30)
+        return np.clip(self._scaler.transform(inputs) @ self._coefficients, -10, 10)
 
     def hazards(self, inputs: Floats, start: Floats, years: Sequence[float]) -> Floats:
         gained = np.interp(np.add.outer(start, years), *self._baseline)

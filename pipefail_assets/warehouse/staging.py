@@ -30,9 +30,9 @@ def finish_publishing(study: Study) -> None:
     study.out.mkdir(exist_ok=True)
     for file in sorted(staged.iterdir(), key=lambda file: file.name == database.name):
         try:
-            if file.name == database.name:
-                # Left by someone who wrote to the old copy; it must not replay onto the new one.
-                database.with_name(f"{database.name}.wal").unlink(missing_ok=True)
+            # Left by someone who opened the old copy; it must not replay onto the new one.
+            for journal in (".wal", "-wal", "-shm"):
+                (study.out / f"{file.name}{journal}").unlink(missing_ok=True)
             file.replace(study.out / file.name)
         except PermissionError:
             raise StudyError(

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from pipefail_assets.evaluation.backtest import backtest
+from pipefail_assets.evaluation.capture import Ranked, captures, steps_of
 from pipefail_assets.intake.demo_study import create_demo_study
 from pipefail_assets.orchestration.launch import run_study
 from pipefail_assets.orchestration.resource import open_warehouse
@@ -16,6 +17,7 @@ from pipefail_assets.simulation.network import Scenario, simulate
 from pipefail_assets.study.folder import Study
 from pipefail_assets.training.fitting import fit_model
 from pipefail_assets.warehouse.outcomes import read_outcome
+from pipefail_assets.warehouse.past import read_ranked_pipes
 from pipefail_assets_tests.studies import past_of, published, simulated_study
 
 YEARS = range(2021, 2025)
@@ -31,6 +33,11 @@ def extended(folder, more, *replacements):
     return Study.open(folder)
 
 
+def forecast_with(names, history, training):
+    known = replace(history, timelines={name: history.timelines[name] for name in names})
+    return fit_model("default", known, training, 1).predict(known)
+
+
 def capturer(study):
     """The backtest's capture at 10% of length, with only the features named."""
     pasts = [past_of(study, year) for year in YEARS]
@@ -40,9 +47,10 @@ def capturer(study):
     def capture(*names):
         scores = []
         for (history, training), outcome in zip(pasts, outcomes, strict=True):
-            known = replace(history, timelines={name: history.timelines[name] for name in names})
-            forecast = fit_model("default", known, training, 1).predict(known)
-            scores.append(backtest(known, forecast.columns(), outcome).scores.set_index("measure"))
+            forecast = forecast_with(names, history, training)
+            scores.append(
+                backtest(history, forecast.columns(), outcome).scores.set_index("measure")
+            )
         return np.mean([of_year["value"]["capture_10"] for of_year in scores])
 
     return capture
@@ -62,11 +70,21 @@ def test_soil_pressure_and_protection_each_help_and_noise_does_no_harm(tmp_path)
         more += f'[[overlays]]\nname = "{name}"\nfile = "{name}.parquet"\ncolumn = "class"\n'
         more += f'take = "{"nearest" if n % 2 else "class"}"\n'
     study = extended(tmp_path, more, ('# elevation = ""', 'elevation = "elevation_m"'))
-    run_study(study, YEARS, "training_sets")
+    run_study(study, range(2025, 2026), "training_sets")
+    history, training = past_of(study, 2025)
+    with open_warehouse(study) as warehouse:
+        ids = read_ranked_pipes(warehouse, 2025)["pipe_id"]
+    km = history.km[history.in_service]
 
-    capture = capturer(study)
+    def capture(*names):
+        """Of the truly expected failures, which leaves out the luck of a few years."""
+        rates = forecast_with(names, history, training).failures_per_km_year
+        due = network.true_rates[ids].to_numpy() * km
+        return captures(*Ranked(steps_of(rates), km, due, None).curve())["capture_10"]
+
     plain, with_noise = capture(), capture(*NOISE)
     each = {name: capture(name) for name in ("soil", "pressure_m", "years_since_protection")}
+    print("FIG", plain, with_noise, each)
     assert min(each.values()) > plain + 0.005
     assert with_noise > plain - 0.01
 

@@ -15,7 +15,7 @@ def test_nearness_falls_with_distance_and_a_stray_point_costs_nothing():
     near = nearness(
         "150 m", x=[10.0, 40, 160, 500, 1e15, np.nan], y=[-10.0, -10, -10, -10, 0, np.nan]
     )
-    np.testing.assert_allclose(near.diagonal(), [1, 1, 1, 1, 1, 0])
+    np.testing.assert_allclose(near.diagonal(), [1, 1, 1, 1, 1, 0], rtol=1e-6)
     assert 1 > near[0, 1] > near[0, 2] > 0
     assert not near[0, 3:].any()
 

@@ -21,6 +21,9 @@ SETTINGS = """
 end = 2021-12-31
 [forecast]
 peers = ["oldest_first"]
+[experts.pe]
+shape = 2
+scale_years = 60
 [costs]
 currency = "$"
 repair = { 4 = 1000, 8 = 3000 }
@@ -115,6 +118,8 @@ def test_the_plan_follows_the_settings(network, planned):
     assert projects.groupby("year")["cost"].sum().between(490_000, 500_000).tolist() == [True] * 2
     assert "1 id named no pipe in service: nowhere." in said
     assert "do not give them: new pipes, discount rate, site cost, least length." in said
+    assert "PE pipes would have failed" in said
+    assert (study.out / "expert_opinion.png").exists()
     assert "homes" not in published(study, "from pipe_features")
 
 
@@ -210,7 +215,10 @@ def test_a_budget_stays_in_force_and_one_too_small_says_what_the_cheapest_costs(
 
 def test_a_sheet_that_is_cut_says_where_the_rest_is(tmp_path):
     write_workbook(
-        tmp_path / "a.xlsx", [("Long", pd.DataFrame({"n": range(9)}))], 3, "See the rest."
+        tmp_path / "a.xlsx",
+        [("Long", pd.DataFrame({"n": ["<r>&</r>", *range(1, 9)]}))],
+        3,
+        "See the rest.",
     )
     cells = [row[0] for row in openpyxl.load_workbook(tmp_path / "a.xlsx")["Long"].values]
-    assert cells == ["n", 0, 1, 2, None, "Only the first 3 rows are here. See the rest."]
+    assert cells == ["n", "<r>&</r>", 1, 2, None, "Only the first 3 rows are here. See the rest."]

@@ -17,7 +17,11 @@ RANKINGS = "from risk_rankings order by forecast_year, rank"
 
 
 def test_the_csv_is_the_headline_ranking(town):
-    ranking = published(town, "from risk_rankings where forecast_year = 2022 order by rank")
+    ranking = published(
+        town,
+        "select risk_rankings.*, columns('^reason') from risk_rankings "
+        "join reasons using (forecast_year, pipe_id) where forecast_year = 2022 order by rank",
+    )
     sheet = pd.read_csv(
         town.published_ranking, dtype=(blank := {"imputed": "str", "purpose": "str"})
     )
