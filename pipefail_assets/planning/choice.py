@@ -1,14 +1,11 @@
 """The most value for a budget, with at most one project on each site."""
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
-from scipy.optimize import Bounds, LinearConstraint, milp
 
 from pipefail_assets.models.history import Floats, Integers
 
 _CLOSE_CALLS = 300
-_SOLVER = {"mip_rel_gap": 0.002, "node_limit": 500}
+_MOST_WAYS = 20_000
 
 
 def best_of_each(site: Integers, score: Floats) -> Integers:
@@ -20,7 +17,7 @@ def best_of_each(site: Integers, score: Floats) -> Integers:
 
 
 def choose(site: Integers, value: Floats, cost: Integers, budget: int) -> Integers:
-    """A price on money settles most sites. A solver settles those where the call is close."""
+    """A price on money settles most sites. A search settles those where the call is close."""
     open_to = np.flatnonzero((value > 0) & (cost <= budget))
     if not len(open_to):
         return open_to
@@ -37,8 +34,7 @@ def choose(site: Integers, value: Floats, cost: Integers, budget: int) -> Intege
     free = np.union1d(close, np.setdiff1d(taken, settled))
     solved = free[_solve(site[free], value[free], cost[free], budget - cost[settled].sum())]
     better = np.union1d(settled, solved)
-    is_better = cost[better].sum() <= budget and value[better].sum() >= value[taken].sum()
-    return open_to[better if is_better else taken]
+    return open_to[better if value[better].sum() >= value[taken].sum() else taken]
 
 
 def _gainful(site: Integers, gain: Floats) -> Integers:
@@ -60,18 +56,23 @@ def _price(site: Integers, value: Floats, cost: Integers, budget: int) -> float:
     return float(high)
 
 
-def _solve(site: Integers, value: Floats, cost: Integers, budget: int) -> np.ndarray:
-    codes = pd.factorize(site)[0]
-    one_each = sparse.csr_array((np.ones(len(site)), (codes, np.arange(len(site)))))
-    unit = max(budget, 1) / 1e4
-    found = milp(
-        -value / value.max(),
-        integrality=1,
-        bounds=Bounds(0, 1),
-        constraints=[
-            LinearConstraint(one_each, ub=1),
-            LinearConstraint(cost / unit, ub=budget / unit),
-        ],
-        options=dict(_SOLVER),
-    )
-    return np.zeros(len(site), bool) if found.x is None else found.x > 0.5
+def _solve(site: Integers, value: Floats, cost: Integers, budget: int) -> Integers:
+    """Site by site, keep each way of spending that no cheaper one beats.
+
+    SciPy's integer solver would do, but it prints its own notes to the terminal.
+    """
+    spent, gained, steps = np.zeros(1, np.int64), np.zeros(1), []
+    for options in np.split(np.arange(len(site)), np.flatnonzero(np.diff(site)) + 1):
+        costs = np.add.outer(np.r_[0, cost[options]], spent).ravel()
+        values = np.add.outer(np.r_[0, value[options]], gained).ravel()
+        kept = np.argsort(costs, kind="stable")[: (costs <= budget).sum()]
+        kept = kept[np.diff(np.maximum.accumulate(values[kept]), prepend=-1) > 0]
+        if len(kept) > _MOST_WAYS:
+            kept = kept[np.diff(costs[kept] // (budget / _MOST_WAYS), append=np.inf) > 0]
+        steps.append((options, *np.divmod(kept, len(spent))))
+        spent, gained = costs[kept], values[kept]
+    chosen, way = [], len(spent) - 1
+    for options, option, before in reversed(steps):
+        chosen += [options[option[way] - 1]] if option[way] else []
+        way = before[way]
+    return np.array(chosen, np.int64)

@@ -19,7 +19,9 @@ def test_the_default_finds_hidden_soil_that_the_credibility_table_cannot(tmp_pat
     study = simulated_study(
         tmp_path, CITY, pipes=lambda p: p.drop(columns=[*others, "zone", "street_id"])
     )
-    run_study(study)
+    with (tmp_path / "pipefail.toml").open("a") as settings:
+        settings.write('[forecast]\npeers = ["credibility"]')
+    run_study(Study.open(tmp_path), range(2017, 2022), "backtest_scores")
     leads = published(study, "from backtest_leads where peer = 'credibility'").set_index("measure")
     assert (leads.loc[["never_failed_capture_5", "never_failed_area"], "low"] > 0).all()
 
