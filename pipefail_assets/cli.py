@@ -254,6 +254,8 @@ def plan(
 
     with _changing(study), asking(Study.open(study), budget, km, years, as_of):
         _run(study, range(as_of, as_of + 1) if as_of else None)
+    if as_of:
+        click.echo(f"The report and the plan's files are as of {as_of} until the next run.")
 
 
 @main.command(context_settings={"ignore_unknown_options": True})

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from pipefail_assets.study.folder import Study
+from pipefail_assets.study.plan_request import request_in_force
 from pipefail_assets_tests.studies import ROOT, SHARED, needs_real_data, pipefail, published
 
 pytestmark = needs_real_data
@@ -69,6 +70,7 @@ def test_a_plan_as_of_2014_covers_twice_the_failures_of_oldest_first(plain):
     assert pipefail("plan", plain.folder, "--km", 39.2, "--as-of", 2014).exit_code == 0
     scores = published(plain, "from plan_backtest where last_year = 2023").set_index("rule")
     assert scores["length_m"].between(39_100, 39_200).all()
+    assert request_in_force(plain).km is None
     shares = scores["failure_share"]
     assert shares["pipefail"] >= max(
         2 * shares["oldest first"], shares["most past failures"] - 0.02

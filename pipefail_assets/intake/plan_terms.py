@@ -82,6 +82,11 @@ class Terms:
 
     def _by_class(self, name: str, labels: pd.Series, amounts: Mapping[str, float]) -> pd.Series:
         wanted = _labels(amounts)
+        # A column of codes such as 01 is read as numbers.
+        as_numbers = pd.to_numeric(wanted, errors="coerce").map("{:.15g}".format)
+        wanted = wanted.mask(
+            ~wanted.isin(labels.unique()) & as_numbers.isin(labels.unique()), as_numbers
+        )
         if len(unseen := wanted[~wanted.isin(labels.unique())]):
             self.remarks.append(f"Under {name}, no pipe has {first_few(unseen)}.")
         return labels.map(dict(zip(wanted, amounts.values(), strict=True))).astype(float)
@@ -99,6 +104,14 @@ class Terms:
             + f" at {measures.diameter(bore)}" * (len(bores) > 1)
             for bore, cost in zip(bores, costs, strict=True)
         ]
+        if (
+            len(bores) > 1
+            and not self._pipes["diameter_mm"].between(bores[0], bores[-1]).any()
+            and given
+        ):
+            self.remarks.append(
+                f"No pipe is within the diameters of {name}, which are in {measures.bore}."
+            )
         self._rests_on(f"{name} cost", "; ".join(spelt), not given)
         return np.interp(self._pipes["diameter_mm"].fillna(_USUAL_MM), bores, costs)
 
@@ -200,7 +213,9 @@ class Terms:
                 self._pipes["street"].isin(names), self._pipes["street_id"]
             )
             years = self._by_class("road_works.streets", streets, works.streets).fillna(years)
+        if len(past := years[years < first].drop_duplicates().sort_values().astype(int)):
+            self.remarks.append(f"Road works before {first} are passed over: {first_few(past)}.")
         if years.count():
-            detail = f"save {works.saving:.0%} of the cost per length"
-            self._rests_on("road works", detail, "saving" not in works.model_fields_set)
+            detail = f"{works.saving:.0%} of the cost per length"
+            self._rests_on("saving from road works", detail, "saving" not in works.model_fields_set)
         return (years - first).where(years >= first, NEVER).to_numpy().astype(np.int64)

@@ -51,16 +51,31 @@ class Budget:
 def programme(rules: Rules, budget: Budget, value_in: Callable[[int], Floats]) -> pd.DataFrame:
     """The `pipe`, `year` and `project` of each pipe that is renewed. The years are filled in turn.
 
-    A pipe waits for road works that fall within the plan.
+    A pipe waits for road works that fall within the plan, unless their year cannot pay for it.
     """
     stretches = Stretches.of(rules.runs, value_in(0) / rules.millimetres, rules.least_m)
+    may_wait = (rules.road_works_year > 0) & (rules.road_works_year < budget.years)
+    rows = _filled(stretches, rules, budget, value_in, may_wait)
+    is_taken = np.bincount(rows["pipe"], minlength=len(may_wait)) > 0
+    if (may_wait & ~is_taken).any():
+        return _filled(stretches, rules, budget, value_in, may_wait & is_taken)
+    return rows
+
+
+def _filled(
+    stretches: Stretches,
+    rules: Rules,
+    budget: Budget,
+    value_in: Callable[[int], Floats],
+    may_wait: np.ndarray,
+) -> pd.DataFrame:
     site, years = stretches.site_of_pipe, []
     is_free = ~rules.is_barred | rules.is_required
     for year in range(budget.years):
         charge, fee = budget.charges(rules, year)
-        waits = (rules.road_works_year > year) & (rules.road_works_year < budget.years)
+        waits = may_wait & (rules.road_works_year > year)
         value, is_open = value_in(year), is_free & ~waits
-        forced, left = _required(site, is_open & rules.is_required, charge, fee, budget.amount)
+        forced, left = _required(stretches, is_open & rules.is_required, charge, fee, budget.amount)
         is_open &= forced | ~rules.is_required
         options = stretches.where(stretches.sum(~is_open) == 0)
         shares_a_site = options.sum(forced) > 0
@@ -80,15 +95,21 @@ def programme(rules: Rules, budget: Budget, value_in: Callable[[int], Floats]) -
 
 
 def _required(
-    site: Integers, is_due: np.ndarray, charge: Integers, fee: int, left: int
+    stretches: Stretches, is_due: np.ndarray, charge: Integers, fee: int, budget: int
 ) -> tuple[np.ndarray, int]:
-    """Those that the year can pay for, site by site from the dearest, and what is then left."""
-    costs, paid = (pd.Series(charge[is_due]).groupby(site[is_due]).sum() + fee), []
-    for own, cost in costs.sort_values(ascending=False, kind="stable").items():
-        if cost <= left:
-            left -= cost
-            paid.append(own)
-    return is_due & np.isin(site, np.array(paid, int)), left
+    """Those that the year can pay for, site by site from the dearest, and what is then left.
+
+    A site is split between years only if no year could pay for all of it.
+    """
+    due = stretches.order[is_due[stretches.order]]
+    sites = np.split(due, np.flatnonzero(np.diff(stretches.site_of_pipe[due])) + 1)
+    is_paid, left = np.zeros(len(charge), bool), budget
+    for pipes in sorted(filter(len, sites), key=lambda own: -charge[own].sum()):
+        costs = fee + charge[pipes].cumsum()
+        if costs[-1] <= left or (costs[0] <= left and costs[-1] > budget):
+            is_paid[pipes[costs <= left]] = True
+            left -= costs[costs <= left][-1]
+    return is_paid, left
 
 
 def cheapest(rules: Rules, budget: Budget) -> int | None:

@@ -68,11 +68,14 @@ def _holding_budget(renewal: Renewal, own: _Queue) -> float | None:
         failures = renewal.by_year(own.years(budget))
         return bool(max(failures.mean(), failures[-1]) <= failures[0] * _HELD_WITHIN)
 
-    low, high = 1e-9, float(own.spent.max(initial=1))
-    if holds(low):
+    if holds(1e-9):
         return 0
-    if not holds(high):
+    # More is not always better: what is all renewed at once has aged by the last year.
+    whole = float(own.spent.max(initial=1))
+    high = next(filter(holds, whole * 0.5 ** np.arange(16, -1, -1)), None)
+    if high is None:
         return None
+    low = high / 2
     while high > low * 1.02:
         middle = np.sqrt(low * high)
         low, high = (low, middle) if holds(middle) else (middle, high)

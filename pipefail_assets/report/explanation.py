@@ -13,7 +13,7 @@ from pipefail_assets.survival.ageing import YEARS
 from pipefail_assets.survival.prospects import SURVIVALS
 from pipefail_assets.warehouse.reader import Reader, reading_the_publication
 
-_YEAR = "(select forecast_year from reasons limit 1)"
+_YEAR = "(select max(forecast_year) from reasons)"
 
 
 def explanation(study: Study, asked: str) -> str:
@@ -26,7 +26,7 @@ def explanation(study: Study, asked: str) -> str:
 
 
 def _own_id(out: Reader, asked: str) -> str:
-    ids = out.frame("select pipe_id from reasons")["pipe_id"]
+    ids = out.frame(f"select pipe_id from reasons where forecast_year = {_YEAR}")["pipe_id"]
     (found,) = listed_spelling(pd.Series([asked.strip()], dtype="str"), ids)
     if pd.notna(found):
         return str(found)

@@ -130,10 +130,16 @@ def _against_oldest_first(warehouse: Warehouse, model: str) -> Iterator[str]:
             yield f"There were too few failures in {years} to show how well this method chooses."
         else:
             oldest = caught.get("oldest_first")
+            (is_clear,) = warehouse.row(
+                "select bool_or(is_clear) from published.backtest_leads "
+                "where peer = 'oldest_first' and measure = $measure",
+                measure=HEADLINE,
+            )
+            hedge = "" if is_clear else ", which is too close to call"
             yield (
                 f"Tried on {years}, the tenth of the network that this method put first had "
                 f"{caught[model]:.0%} of the next year's failures."
-            ) + (f" The oldest tenth had {oldest:.0%}." if pd.notna(oldest) else "")
+            ) + (f" The oldest tenth had {oldest:.0%}{hedge}." if pd.notna(oldest) else "")
     yield from filter(None, [backtest_of_the_plan(warehouse)])
 
 

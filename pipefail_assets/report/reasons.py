@@ -30,7 +30,9 @@ _Words = tuple[pd.DataFrame, Callable[..., str]]
 """What sets the pipes apart, and the words for a row of that."""
 
 
-def main_reasons(history: History, contributions: pd.DataFrame, measures: Measures) -> pd.DataFrame:
+def main_reasons(
+    history: History, contributions: pd.DataFrame, measures: Measures, of_units: bool
+) -> pd.DataFrame:
     """For a pipe above the network's rate, what raises it most. For any other, what lowers it.
 
     An effect is a factor on the rate, against the network's average on that topic.
@@ -38,6 +40,10 @@ def main_reasons(history: History, contributions: pd.DataFrame, measures: Measur
     km = history.km[history.in_service]
     raw = contributions.to_numpy() - contributions.mean().to_numpy()
     effects = raw - np.log(km @ np.exp(raw) / km.sum())
+    if OWN_RECORD in contributions:
+        # A quiet record can weigh against a pipe only by a quirk of the fit.
+        own = effects[:, list(contributions).index(OWN_RECORD)]
+        own[(own > 0) & (history.snapshot["past_failures"] == 0)] = 0
     rate = np.exp(raw.sum(axis=1))
     towards = np.where(rate >= np.average(rate, weights=km), 1, -1)[:, None] * effects
     order = np.argsort(np.where(np.abs(effects) < _LEAST_EFFECT, np.inf, -towards), axis=1)[
@@ -49,12 +55,15 @@ def main_reasons(history: History, contributions: pd.DataFrame, measures: Measur
     for number, topic in enumerate(contributions.columns):
         rows, places = np.nonzero(order == number)
         if len(rows):
-            facts, words = _words(topic, history, rows, measures)
+            facts, words = _words(topic, history, rows, measures, np.exp(effects[rows, number]))
             groups = facts.assign(raises=effects[rows, number] > 0).groupby(
                 [*facts, "raises"], dropna=False
             )
             codes[rows, places] = len(texts) + groups.ngroup().to_numpy()
-            texts += [words(*key) for key in groups.size().index]
+            where = " (in its riskiest unit)" * (
+                of_units and topic in (OWN_RECORD, named.LENGTH.name)
+            )
+            texts += [words(*key) + where for key in groups.size().index]
     spelt = pd.array(texts, "str")
     factors = np.full(codes.shape, np.nan)
     factors[:, : chosen.shape[1]] = np.exp(chosen)
@@ -65,7 +74,9 @@ def main_reasons(history: History, contributions: pd.DataFrame, measures: Measur
     return pd.DataFrame(table)
 
 
-def _words(topic: str, history: History, rows: Integers, measures: Measures) -> _Words:
+def _words(
+    topic: str, history: History, rows: Integers, measures: Measures, factors: Floats
+) -> _Words:
     pipes = history.in_service[rows]
     if topic in _NEIGHBOURS:
         return (
@@ -77,7 +88,7 @@ def _words(topic: str, history: History, rows: Integers, measures: Measures) -> 
     if topic == OWN_RECORD:
         return _of_the_record(history, pipes)
     if topic == COHORT:
-        return _of_the_cohort(history, pipes)
+        return _of_the_cohort(history, pipes, factors)
     table = history.features(history.snapshot.iloc[rows])
     feature = next(f for f in table.features if f.name == topic)
     values = table[feature] if feature.is_label else _rounded(table[feature].to_numpy(float))
@@ -118,30 +129,23 @@ def _of_the_record(history: History, pipes: Integers) -> _Words:
     )
     counts = history.count_by_pipe(history.failures)[pipes].astype(int)
 
-    def words(count: int, year: int, _: bool) -> str:
-        return f"1 failure, in {year}" if count == 1 else f"{count or 'no'} failures since {year}"
+    def words(count: int, year: int, raises: bool) -> str:
+        fact = f"1 failure, in {year}" if count == 1 else f"{count or 'no'} failures since {year}"
+        return f"only {fact}" if count and not raises else fact
 
     return pd.DataFrame({"count": counts, "year": first.astype(int)}), words
 
 
-def _of_the_cohort(history: History, pipes: Integers) -> _Words:
-    """Its figure is from the records, with one failure's worth of the network's rate."""
-    cohorts = pd.DataFrame(
-        {"material": history.pipes["material"], "decade": history.install_year // 10 * 10}
-    )
-    sums = cohorts.assign(
-        seen=history.count_by_pipe(history.watched_failures),
-        due=history.km_years * history.network_rate,
-    )
-    sums = sums.groupby(["material", "decade"], observed=True).sum() + 1
-    times = (sums["seen"] / sums["due"]).to_dict()
+def _of_the_cohort(history: History, pipes: Integers, factors: Floats) -> _Words:
+    def words(material: str, decade: float, factor: float, raises: bool) -> str:
+        name = f"{decade:.0f}s {_MATERIALS.get(material, material)}"
+        if raises:
+            return f"{name} fails {factor:g} times as often as the network"
+        return f"{name} fails at {max(factor, 0.01):.0%} of the network's rate"
 
-    def words(material: str, decade: float, raises: bool) -> str:
-        name, ratio = f"{decade:.0f}s {_MATERIALS.get(material, material)}", times[material, decade]
-        if ratio >= 1.15 and raises:
-            return f"{name} fails {ratio:.{int(ratio < 3)}f} times as often as the network"
-        if ratio <= 0.85 and not raises:
-            return f"{name} fails at {max(ratio, 0.01):.0%} of the network's rate"
-        return f"{name} of its age is likely to fail {'more' if raises else 'less'} than most"
-
-    return cohorts.iloc[pipes].astype({"material": "str"}).reset_index(drop=True), words
+    cohorts = {
+        "material": history.pipes["material"].astype("str").array.take(pipes),
+        "decade": history.install_year[pipes] // 10 * 10,
+        "factor": _rounded(factors),
+    }
+    return pd.DataFrame(cohorts), words

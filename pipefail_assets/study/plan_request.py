@@ -17,7 +17,7 @@ _FACT, AS_OF = "plan request", "plan as of"
 def asking(
     study: Study, budget: float | None, km: float | None, years: int | None, as_of: int | None
 ) -> Iterator[None]:
-    """A request that cannot be met leaves the last one in force."""
+    """A request that cannot be met, or is about the past, leaves the last one in force."""
     record, of_settings = Record(study), study.settings.plan.request
     limit = (
         Request(years=of_settings.years)
@@ -32,12 +32,13 @@ def asking(
     before = record.fact(_FACT)
     record.set_fact(_FACT, {"asked": asked.model_dump(), "over": of_settings.model_dump()})
     record.set_fact(AS_OF, as_of)
+    stays = False
     try:
         yield
-    except BaseException:
-        record.set_fact(_FACT, before)
-        raise
+        stays = not as_of
     finally:
+        if not stays:
+            record.set_fact(_FACT, before)
         record.set_fact(AS_OF, None)
 
 

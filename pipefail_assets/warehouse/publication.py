@@ -47,7 +47,7 @@ class Contents:
     screened_year: int | None
     relabelled_year: int | None
     plan_year: int | None
-    reasons_year: int | None
+    reasons_years: list[int]
     compared: Compared | None
     compared_survival: tuple[str, int] | None
     """The asset and the year."""
@@ -113,11 +113,11 @@ def _copy_results(warehouse: Warehouse, contents: Contents) -> None:
     )
     of_one_year |= dict.fromkeys(RELABELLING_TABLES, contents.relabelled_year)
     of_one_year |= dict.fromkeys(plan_tables.OF_THE_PLAN, contents.plan_year)
-    of_one_year[plan_tables.REASONS] = contents.reasons_year
     for table, only in of_one_year.items():
         copy(table, f"from {table.name} where forecast_year = $year", year=only)
     of_years = dict.fromkeys(tables.BACKTEST_TABLES, contents.backtests)
     of_years |= dict.fromkeys(survival_tables.OF_A_RUN, contents.survivals)
+    of_years[plan_tables.REASONS] = contents.reasons_years
     for table, years in of_years.items():
         for year in years:
             copy(table, f"from {table.name} where forecast_year = $year", year=year)

@@ -139,6 +139,24 @@ def test_a_pipe_waits_for_road_works_and_a_required_one_comes_first():
     assert chosen.set_index("pipe")["year"].to_dict() == {1: 0, 3: 0, 0: 1}
 
 
+def test_a_pipe_does_not_wait_for_road_works_that_cannot_pay_for_it():
+    rules = rules_of(
+        pipes_of([100] * 3, street_id=range(3)), road_works_year=np.array([1, 1, NEVER])
+    )
+    chosen = programme(
+        rules, Budget(100 * 70_000 + SITE_COST, False, 2), lambda _: np.array([9.0, 8, 1])
+    )
+    assert chosen.set_index("pipe")["year"].to_dict() == {1: 0, 0: 1}
+
+
+def test_a_required_street_that_no_year_can_pay_for_is_spread_over_years():
+    rules = rules_of(
+        pipes_of([100] * 3, street_id=1, x=[0, 100, 200], y=0), is_required=np.ones(3, bool)
+    )
+    chosen = programme(rules, Budget(200 * 70_000 + SITE_COST, False, 2), lambda _: np.ones(3))
+    assert chosen.set_index("pipe")["year"].to_dict() == {0: 0, 1: 0, 2: 1}
+
+
 @pytest.fixture(scope="module")
 def ageing_town():
     history = aged(laid_in(1920, 2019, 2000), {"CI": (2.2, 70)}, frailty_shape=1)

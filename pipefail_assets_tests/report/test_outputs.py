@@ -50,7 +50,7 @@ take = "sum"
 each = 7
 [plan]
 include = ["=1+1", "nowhere"]
-not_ours = { owner = ["region"] }
+not_ours = { owner = ["02"] }
 street_name = "name"
 road_works = { streets = { "1" = 2023 }, saving = 0.5 }
 """
@@ -76,7 +76,7 @@ def planned(network, tmp_path_factory, every_file):
         name=np.where(
             pipes["pipe_id"] == ODD_IDS[0], ODD_STREET, "Road " + pipes["street_id"].astype(str)
         ),
-        owner=np.where(pipes["zone"] == 2, "Region", "City"),
+        owner=np.where(pipes["zone"] == 2, "02", "01"),
         cover=np.where(pipes["pipe_id"] == ODD_IDS[0], "Rock", "clay"),
         homes=pipes.index % 5,
     )

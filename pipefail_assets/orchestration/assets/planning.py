@@ -123,7 +123,11 @@ def renewal_plan(study: Study, warehouse: Warehouse, year: int) -> Built:
 
 
 def _budget(study: Study, terms: Terms, rules: Rules) -> Budget:
-    request = request_in_force(study)
+    request, of_settings = request_in_force(study), study.settings.plan.request
+    if request != of_settings and (of_settings.budget or of_settings.km):
+        terms.remarks.append(
+            "The budget is that of the last `pipefail plan`, and not the settings'."
+        )
     if request.budget:
         return Budget(int(round(request.budget * 100, 3)), False, request.years)
     if request.km:
@@ -148,7 +152,7 @@ def _shortfalls(
         need = budget.charges(rules, 0)[0][rules.is_required].sum()
         raise StudyError(
             f"The budget leaves out {counted(lacking, 'pipe')} of include. Without their sites, "
-            f"those of include take {spelt(need)}. Raise the budget or the years, or include fewer."
+            f"those of include take {spelt(need)}. Raise the budget, or include fewer."
         )
     if len(chosen):
         return []
@@ -173,7 +177,12 @@ def reasons(study: Study, warehouse: Warehouse, year: int) -> Built:
     if not len(history.snapshot):
         return NO_PIPES
     with with_threads(study.settings.machine.threads):
-        found = main_reasons(history, model.contributions(history), Measures.of(study.settings))
+        found = main_reasons(
+            history,
+            model.contributions(history),
+            Measures.of(study.settings),
+            bool(study.settings.units),
+        )
 
     def ranked(table: str, column: str) -> pd.Series:
         query = f"select {column} from {table} where forecast_year = $year order by pipe_key"

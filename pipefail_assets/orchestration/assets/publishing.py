@@ -108,7 +108,7 @@ def _contents(
         screened_year=newest(screening),
         relabelled_year=newest(relabelled_training_sets),
         plan_year=newest(renewal_plan, asked),
-        reasons_year=newest(reasons, asked),
+        reasons_years=sorted(filter(None, {newest(reasons), newest(reasons, asked)})),
         compared=_last_comparison(study, freshness),
         compared_survival=_last_of_survival(study, freshness),
     )
