@@ -175,5 +175,6 @@ def _rates(
     axes.bar(at, rate, 0.7)
     axes.vlines(at, low, high, color="black", linewidth=1)
     axes.set_xticks(at, names.tolist(), fontsize=8.5)
+    axes.set_xlim(-0.6, max(len(rows), 4) - 0.4)
     axes.set(xlabel=label, ylabel=f"Failures per 100 {measures.long} and year")
     axes.set_ylim(0, min(high.max(), 2 * rate.max() or np.inf) * 1.05)

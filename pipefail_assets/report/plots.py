@@ -93,7 +93,7 @@ def draw_capture_curves(axes: "Axes", curves: pd.DataFrame) -> None:
         )
     axes.set(xlim=(0, 50), ylim=(0, 100))
     axes.set(xlabel="Length, from the top of the ranking (%)", ylabel="Failures caught (%)")
-    axes.legend(loc="lower right")
+    axes.legend(loc="lower right", frameon=True, edgecolor="none", fontsize=9)
 
 
 capture_curves = _picture(draw_capture_curves)

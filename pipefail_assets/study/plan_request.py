@@ -19,11 +19,8 @@ def asking(
 ) -> Iterator[None]:
     """A request that cannot be met, or is about the past, leaves the last one in force."""
     record, of_settings = Record(study), study.settings.plan.request
-    limit = (
-        Request(years=of_settings.years)
-        if (budget, km) != (None, None)
-        else request_in_force(study)
-    )
+    limit = request_in_force(study)
+    limit = limit if (budget, km) == (None, None) else Request(years=limit.years)
     given = {"budget": budget, "km": km, "years": years}
     try:
         asked = Request(**limit.model_dump() | {k: v for k, v in given.items() if v is not None})
