@@ -38,7 +38,7 @@ class Chart(NamedTuple):
 
 def _chart(title: str, caption: str, draw: Callable[..., None], *data: object) -> Chart:
     with drawing(svg := io.BytesIO(), (5.2, 3.2), "svg") as figure:
-        axes = figure.add_axes((0.14, 0.16, 0.83, 0.8))
+        axes = figure.add_axes((0.16, 0.16, 0.81, 0.8))
         axes.yaxis.set_major_formatter("{x:,g}")
         draw(axes, *data)
     return Chart(title, caption, base64.b64encode(svg.getvalue()).decode())
@@ -51,7 +51,7 @@ def _lines(axes: "Axes", rows: pd.DataFrame, by: str, x: str, y: str, label: str
     }
     axes.set(ylabel=label, ylim=(0, max(rows[y].max(), 1e-9) * 1.08))
     columns = 2 if max(map(len, drawn), default=0) > 8 else 5
-    axes.set_position((0.14, 0.16, 0.83, 0.69))
+    axes.set_position((0.16, 0.16, 0.81, 0.69))
     axes.legend(drawn.values(), drawn.keys(), fontsize=9, loc=(0, 1.01), ncols=columns)
 
 

@@ -84,6 +84,7 @@ def _curves(figure: "Figure", sweeps: pd.DataFrame) -> None:
                         label=f"{model}, {part}",
                     )
             axes.xaxis.set_major_formatter("{x:g}")
+            axes.xaxis.set_minor_formatter("")
             if sweep in balance:
                 axes.axvline(balance[sweep], color="grey", linewidth=0.8, label="balance")
         column[-1].set_xlabel(title)

@@ -9,22 +9,14 @@ import pandas as pd
 import pyogrio
 import shapely
 
-from pipefail_assets.network.lines import Shapes, from_stored, middles
-from pipefail_assets.report.shown import BANDS, PROJECT_COLOUR
+from pipefail_assets.network.lines import Shapes, middles
+from pipefail_assets.report.shown import BANDS, PROJECT_COLOUR, placed_failures, shapes_of
 from pipefail_assets.report.templates import rendered
 from pipefail_assets.warehouse.store import Warehouse
 
 _CHUNK = 250_000
 _WHOLE = ["project", "renewal_year", "install_year"]
 _KINDS = {"MultiLineString": "line", "MultiPoint": "marker", "Point": "marker"}
-
-
-def shapes_of(rows: pd.DataFrame) -> Shapes:
-    """Each row's line, or else its point."""
-    lines = from_stored(rows["line"])
-    return (
-        np.where(shapely.is_missing(lines), middles(rows), lines) if rows["line"].hasnans else lines
-    )
 
 
 def write_geopackage(warehouse: Warehouse, path: Path) -> None:
@@ -87,18 +79,6 @@ def _of_projects(warehouse: Warehouse, count: int, are_lines: bool) -> Shapes:
         gather(parts, indices=rows["project"].to_numpy(int)[row] - 1, out=shapes)
         if len(rows)
         else shapes
-    )
-
-
-def placed_failures(warehouse: Warehouse) -> pd.DataFrame:
-    """Newest first. One without a place of its own is at its pipe's middle."""
-    return warehouse.frame(
-        """
-        select failure_id, log.pipe_id, failure_date::varchar as failure_date, cause,
-            coalesce(log.x, pipes.x) as x, coalesce(log.y, pipes.y) as y
-        from published.failures as log left join published.pipes using (pipe_key)
-        where is_deterioration order by 3 desc, 2, 1
-        """
     )
 
 

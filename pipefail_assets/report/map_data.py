@@ -8,8 +8,14 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from pipefail_assets.report.geopackage import placed_failures, shapes_of
-from pipefail_assets.report.shown import BANDS, PLAN_YEAR, PROJECT_COLOUR, in_users_units
+from pipefail_assets.report.shown import (
+    BANDS,
+    PLAN_YEAR,
+    PROJECT_COLOUR,
+    in_users_units,
+    placed_failures,
+    shapes_of,
+)
 from pipefail_assets.study.measures import Measures
 from pipefail_assets.warehouse.store import Warehouse
 

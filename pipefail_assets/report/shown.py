@@ -1,7 +1,10 @@
-"""The pipes as the report, the workbook and the GeoPackage all show them."""
+"""Pipes and failures as the report, the workbook and the GeoPackage all show them."""
 
+import numpy as np
 import pandas as pd
+import shapely
 
+from pipefail_assets.network.lines import Shapes, from_stored, middles
 from pipefail_assets.study.measures import Measures
 from pipefail_assets.warehouse.store import Warehouse
 
@@ -53,3 +56,23 @@ def in_users_units(rows: pd.DataFrame, measures: Measures) -> pd.DataFrame:
     }
     scaled = {name: rows[name] * by for name, (_, by) in scales.items() if name in rows}
     return rows.assign(**scaled).rename(columns={name: to for name, (to, _) in scales.items()})
+
+
+def shapes_of(rows: pd.DataFrame) -> Shapes:
+    """Each row's line, or else its point."""
+    lines = from_stored(rows["line"])
+    return (
+        np.where(shapely.is_missing(lines), middles(rows), lines) if rows["line"].hasnans else lines
+    )
+
+
+def placed_failures(warehouse: Warehouse) -> pd.DataFrame:
+    """Newest first. One without a place of its own is at its pipe's middle."""
+    return warehouse.frame(
+        """
+        select failure_id, log.pipe_id, failure_date::varchar as failure_date, cause,
+            coalesce(log.x, pipes.x) as x, coalesce(log.y, pipes.y) as y
+        from published.failures as log left join published.pipes using (pipe_key)
+        where is_deterioration order by 3 desc, 2, 1
+        """
+    )

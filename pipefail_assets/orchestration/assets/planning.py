@@ -1,64 +1,35 @@
-"""The renewal plan, with the layers that only it reads, and each pipe's reasons."""
+"""The renewal plan, with its scenarios."""
 
 import numpy as np
 import pandas as pd
 
 from pipefail_assets.errors import StudyError
-from pipefail_assets.intake.digests import attribute_digests
 from pipefail_assets.intake.findings import counted
-from pipefail_assets.intake.layers.plan_layers import read_plan_layers
-from pipefail_assets.intake.layers.segments import Reading, Segments
-from pipefail_assets.intake.named_files import contents_of, files_by_role, layer_sources
 from pipefail_assets.intake.plan_terms import Terms
-from pipefail_assets.orchestration.assets.forecast import risk_rankings
-from pipefail_assets.orchestration.assets.intake import pipes
-from pipefail_assets.orchestration.assets.layers import FITS_THE_NETWORK, rows_about
+from pipefail_assets.orchestration.assets.plan_layers import plan_layers
 from pipefail_assets.orchestration.assets.survival import NO_PIPES, survival_forecasts
 from pipefail_assets.orchestration.steps import Built, step
 from pipefail_assets.planning.plan import SUMS, plan_backtest, plan_tables
 from pipefail_assets.planning.programme import Budget, Rules, cheapest, programme
 from pipefail_assets.planning.scenarios import scenarios
 from pipefail_assets.report.facts import ROW_COUNT, preview
-from pipefail_assets.report.reasons import main_reasons
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.measures import Measures
 from pipefail_assets.study.period import FOLLOW_UP_YEARS
 from pipefail_assets.study.plan_request import request_in_force
-from pipefail_assets.study.record import Record
 from pipefail_assets.training.fitting import with_threads
 from pipefail_assets.warehouse import plan_tables as tables
-from pipefail_assets.warehouse.fitted_models import read_models, read_past_for
 from pipefail_assets.warehouse.outcomes import read_later_failures
-from pipefail_assets.warehouse.past import read_history, read_unit_parts
+from pipefail_assets.warehouse.past import read_history
 from pipefail_assets.warehouse.prospects import read_prospects
 from pipefail_assets.warehouse.store import Warehouse
-from pipefail_assets.warehouse.tables import ALL_FINDINGS, ALL_ROWS, DIGESTS, MODELS
 
-_ROLES = ("plan layer",)
 _USUAL_SHARE = 0.01
 _SCENARIO_BUDGETS = (0.5, 1, 2)
 _FOR_A_PLAN = (
     "ranked.diameter_mm, ranked.install_year, past_failures, ranked.purpose, street_id, from_node, "
     "to_node, x, y, line, retired_date"
 )
-
-
-@step(
-    "intake",
-    [tables.PLAN_LAYERS, DIGESTS, ALL_ROWS, ALL_FINDINGS],
-    deps=[pipes],
-    reads=lambda study: contents_of(study, layer_sources(study, _ROLES)),
-    checks=FITS_THE_NETWORK,
-)
-def plan_layers(study: Study, warehouse: Warehouse) -> Built:
-    layers = list(read_plan_layers(study, Segments(warehouse, "whole_pipes")))
-    Record(study).keep_inputs(files_by_role(study, layer_sources(study, _ROLES)), _ROLES)
-    of_columns = warehouse.frame("from plan_attributes")
-    values = pd.concat([of_columns, *(rows for rows, _ in layers)], ignore_index=True)
-    rows, message = rows_about("plan_layers", Reading.of_all(reading for _, reading in layers))
-    rows |= {tables.PLAN_LAYERS: values[len(of_columns) :], DIGESTS: attribute_digests(values)}
-    facts = {"found": message, "preview": preview(values[len(of_columns) :])}
-    return Built(rows, facts if layers else {"nothing built": "The plan has no layer."})
 
 
 def _of_the_plan(study: Study) -> object:
@@ -161,40 +132,3 @@ def _shortfalls(
     if least <= budget.amount:
         return ["No project within the budget avoids more failures than its new pipes would have."]
     return [f"The budget is too small for any project: the cheapest takes {spelt(least)}."]
-
-
-@step(
-    "planning",
-    [tables.REASONS],
-    deps=[risk_rankings],
-    reads=lambda study: (measures := Measures.of(study.settings)).short + measures.bore,
-    sees_years=0,
-    only_headline=True,
-)
-def reasons(study: Study, warehouse: Warehouse, year: int) -> Built:
-    models = read_models(warehouse, MODELS, year)
-    history, (model,) = read_past_for(warehouse, year, models), models.values()
-    if not len(history.snapshot):
-        return NO_PIPES
-    with with_threads(study.settings.machine.threads):
-        found = main_reasons(
-            history,
-            model.contributions(history),
-            Measures.of(study.settings),
-            bool(study.settings.units),
-        )
-
-    def ranked(table: str, column: str) -> pd.Series:
-        query = f"select {column} from {table} where forecast_year = $year order by pipe_key"
-        return warehouse.frame(query, year=year)[column]
-
-    if study.settings.units:
-        # A pipe has the reasons of the unit that adds most to its failures.
-        parts = read_unit_parts(warehouse, year)[0]
-        adds = (
-            parts["length_m"]
-            * ranked("unit_rankings", "failures_per_km_year").to_numpy()[parts["unit"]]
-        )
-        found = found.iloc[parts["unit"][adds.groupby(parts["pipe_key"]).idxmax()]]
-    found = found.assign(pipe_id=ranked("risk_rankings", "pipe_id").array)
-    return Built({tables.REASONS: found}, {ROW_COUNT: len(found), "preview": preview(found)})

@@ -11,7 +11,8 @@ from pipefail_assets.orchestration.assets.description import screening
 from pipefail_assets.orchestration.assets.evidence import backtest_scores
 from pipefail_assets.orchestration.assets.forecast import risk_rankings
 from pipefail_assets.orchestration.assets.gate import current_rankings, drift_gate, verdict_on
-from pipefail_assets.orchestration.assets.planning import reasons, renewal_plan
+from pipefail_assets.orchestration.assets.planning import renewal_plan
+from pipefail_assets.orchestration.assets.reasons import reasons
 from pipefail_assets.orchestration.assets.relabelling import relabelled_training_sets
 from pipefail_assets.orchestration.assets.survival import survival_forecasts
 from pipefail_assets.orchestration.assets.survival_comparison import SURVIVAL_JOBS
