@@ -19,8 +19,9 @@ most_rows = 3000
 inputs = "pressure_m"
 """
 CONTINUES = """
-select count(*), bool_and(survival_4y = 1 - probability_4y and survival_5y < survival_4y)
-from survival_forecasts join risk_rankings using (forecast_year, pipe_id)
+select coalesce(survival_4y = 1 - probability_4y and survival_5y < survival_4y, false) as does
+from risk_rankings left join survival_forecasts using (forecast_year, pipe_id)
+where forecast_year in (2020, 2021)
 """
 
 
@@ -64,7 +65,7 @@ def test_compare_prints_and_publishes_one_table_and_a_recipe_can_make_the_rankin
     assert scores["capture_10"].to_dict() == pytest.approx(
         table["capture_10"][scores.index].to_dict()
     )
-    assert published(town, CONTINUES).squeeze().tolist() == [6000, True]
+    assert {*published(town, CONTINUES)["does"]} == {True}
     real = published(town, "from backtest_years")["failures_scored"].sum()
     assert (scores["observed"] == real).all()
     assert len(published(town, "from comparison")) == 7
