@@ -238,7 +238,9 @@ def _amount(_: click.Context, __: click.Parameter, text: str | None) -> float | 
 @_STUDY
 @click.option("--budget", metavar="MONEY", callback=_amount, help="For each year, such as 2.5M.")
 @click.option("--km", type=float, help="Or a length for each year.")
-@click.option("--years", type=int, metavar="N", help="How many years to plan.  [default: 1]")
+@click.option(
+    "--years", type=int, metavar="N", help="How many years to plan.  [default: as last time, or 1]"
+)
 @click.option(
     "--as-of", type=int, metavar="YEAR", help="Plan from a past year, and score the plan."
 )

@@ -25,7 +25,7 @@ where forecast_year in (2020, 2021)
 """
 
 
-def test_compare_prints_and_publishes_one_table_and_a_recipe_can_make_the_ranking(town):
+def test_compare_prints_and_publishes_one_table_and_a_recipe_can_make_the_ranking(town, every_file):
     settings = town.folder / "pipefail.toml"
     settings.write_text(settings.read_text() + SETTINGS)
     said = pipefail("compare", town.folder, "--years", "2020-2022").stdout
@@ -43,6 +43,7 @@ def test_compare_prints_and_publishes_one_table_and_a_recipe_can_make_the_rankin
     assert pd.read_csv(town.out / "comparison.csv")["model"].tolist() == table.index.tolist()
     assert (town.out / "comparison.png").read_bytes().startswith(b"\x89PNG")
 
+    assert "Survival over 2020-2021" in (town.out / "report.html").read_text(encoding="utf-8")
     assert "Survival, fitted as of 2020 and scored on 2020-2021" in said
     scores = published(town, "from survival_scores where measure = 'concordance'").set_index(
         "model"

@@ -159,12 +159,13 @@ class Terms:
 
     def rules(self, is_gone: np.ndarray) -> Rules:
         plan, pipes, site = self._settings.plan, self._pipes, self._settings.costs.site
+        site_cost = _SITE_COST if site is None else site
         least_m = (
             _LEAST_M if plan.least_length is None else plan.least_length * self.measures.short_m
         )
         self._rests_on(
             "site cost",
-            f"{self.measures.money(_SITE_COST if site is None else site)} for each project",
+            f"{self.measures.money(site_cost)} for each project",
             site is None,
         )
         self._rests_on(
@@ -186,7 +187,7 @@ class Terms:
             renewal=np.maximum(
                 np.rint(self._renewal * pipes["length_m"].to_numpy() * 100), 1
             ).astype(np.int64),
-            site_cost=round(100 * (_SITE_COST if site is None else site)),
+            site_cost=round(100 * site_cost),
             is_barred=is_barred,
             is_required=self._listed("include", plan.include) & ~is_gone,
             road_works_year=self._road_works(),

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from scipy import linalg
 
-from pipefail_assets.models.cohort import CohortRate
 from pipefail_assets.models.forecast import FEWEST_FAILURES
 from pipefail_assets.models.history import Floats, History, Integers
 from pipefail_assets.survival.cohorts import USUAL_POWER, Cohorts, log_age, youth
@@ -152,6 +151,8 @@ class Ageing:
 
 def _sizes(history: History, cohort: Integers) -> Floats:
     """Each pipe's km, weighed by what its diameter and length add to its cohort's rate."""
+    from pipefail_assets.models.cohort import CohortRate  # slow to import
+
     if len(history.watched_failures) < FEWEST_FAILURES:
         return history.km
     expected = CohortRate(history).per_km_year * history.km

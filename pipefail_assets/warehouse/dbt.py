@@ -18,7 +18,7 @@ from pipefail_assets.warehouse.store import connection_config
 # dbt outlives a run that is killed, so it holds a lock of its own for the next run to wait on.
 _LOCKED_DBT = """
 import gc, sys, filelock
-gc.disable()  # it is short-lived, and collecting takes a third of its time
+gc.disable()  # it is too short-lived to gain from collecting
 with filelock.FileLock(sys.argv.pop(1)):
     from dbt.cli.main import cli
     try:

@@ -1,7 +1,7 @@
 """The published database: a copy of the results, so that a reader never blocks a run."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -108,16 +108,14 @@ def _copy_results(warehouse: Warehouse, contents: Contents) -> None:
         copy(table, f"from {table.name}")
     copy(tables.LATEST_UNITS, _LATEST_UNITS)
     copy(tables.UNIT_PIPES, _UNIT_PIPES)
-    of_one_year: dict[Table, int | None] = dict.fromkeys(
-        tables.DESCRIPTION_TABLES, contents.screened_year
-    )
-    of_one_year |= dict.fromkeys(RELABELLING_TABLES, contents.relabelled_year)
-    of_one_year |= dict.fromkeys(plan_tables.OF_THE_PLAN, contents.plan_year)
-    for table, only in of_one_year.items():
-        copy(table, f"from {table.name} where forecast_year = $year", year=only)
-    of_years = dict.fromkeys(tables.BACKTEST_TABLES, contents.backtests)
-    of_years |= dict.fromkeys(survival_tables.OF_A_RUN, contents.survivals)
-    of_years[plan_tables.REASONS] = contents.reasons_years
+    of_years: dict[Table, Sequence[int | None]] = {
+        **dict.fromkeys(tables.DESCRIPTION_TABLES, (contents.screened_year,)),
+        **dict.fromkeys(RELABELLING_TABLES, (contents.relabelled_year,)),
+        **dict.fromkeys(plan_tables.OF_THE_PLAN, (contents.plan_year,)),
+        **dict.fromkeys(tables.BACKTEST_TABLES, contents.backtests),
+        **dict.fromkeys(survival_tables.OF_A_RUN, contents.survivals),
+        plan_tables.REASONS: contents.reasons_years,
+    }
     for table, years in of_years.items():
         for year in years:
             copy(table, f"from {table.name} where forecast_year = $year", year=year)

@@ -58,10 +58,9 @@ def renewal_plan(study: Study, warehouse: Warehouse, year: int) -> Built:
     budget, renewal = _budget(study, terms, rules), terms.renewal
     with with_threads(1):
         chosen = programme(rules, budget, renewal.risk_avoided)
+        shortfalls = _shortfalls(rules, budget, chosen, terms.measures)
         planned, projects = plan_tables(renewal, rules, chosen)
-        yearly = projects["cost"].sum() / budget.years if budget.is_length else budget.amount / 100
-        yearly = float(f"{yearly:.2g}") if budget.is_length else yearly
-        yearly = yearly if len(chosen) else _USUAL_SHARE * rules.renewal.sum() / 100
+        yearly = _money_a_year(rules, budget, projects)
         futures, holding = scenarios(renewal, rules, [yearly * n for n in _SCENARIO_BUDGETS])
     totals = {
         **projects[[*SUMS, "pipe_count"]].sum(),
@@ -71,8 +70,7 @@ def renewal_plan(study: Study, warehouse: Warehouse, year: int) -> Built:
         "project_count": len(projects),
         "holding_budget": holding,
         "currency": terms.measures.currency or None,
-        "caveat": " ".join([*_shortfalls(rules, budget, chosen, terms.measures), *terms.remarks])
-        or None,
+        "caveat": " ".join([*shortfalls, *terms.remarks]) or None,
     }
     risks = {"consequence": renewal.consequence, "cost": rules.renewal / 100}
     rows = {
@@ -107,6 +105,14 @@ def _budget(study: Study, terms: Terms, rules: Rules) -> Budget:
     return Budget(
         int(_USUAL_SHARE * rules.millimetres[~rules.is_barred].sum()), True, request.years
     )
+
+
+def _money_a_year(rules: Rules, budget: Budget, projects: pd.DataFrame) -> float:
+    if projects.empty:
+        return _USUAL_SHARE * rules.renewal.sum() / 100
+    if budget.is_length:
+        return float(f"{projects['cost'].sum() / budget.years:.2g}")
+    return budget.amount / 100
 
 
 def _shortfalls(
