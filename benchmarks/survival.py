@@ -13,7 +13,8 @@ from pipefail_assets.simulation.network import Scenario, simulate
 from pipefail_assets.survival.ageing import Ageing
 from pipefail_assets.survival.outlook import outlook
 from pipefail_assets.survival.prospects import Prospects
-from pipefail_assets.training.fitting import fit_model, with_threads
+from pipefail_assets.threads import with_threads
+from pipefail_assets.training.fitting import fit_model
 
 YEAR, YEARS = 2015, 10
 POWERS = (0.4, 0.7, 1.0, 1.5)

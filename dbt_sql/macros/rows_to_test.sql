@@ -1,9 +1,11 @@
 {% macro rows_to_test(model, last_year_only) %}
     (
         select * from {{ model }}
-        {% if last_year_only %}
-        where forecast_year = {{ var('last_year') }}
-            and inventory = (select max(inventory) from {{ ref('record_years') }})
+        {% set years = ref('record_years') if last_year_only %}
+        {% if last_year_only and execute %}
+        {# As numbers, so that no other year is worked out. #}
+        {% set last = run_query('select max(forecast_year), max(inventory) from ' ~ years)[0] %}
+        where forecast_year = {{ last[0] }} and inventory = {{ last[1] }}
         {% endif %}
     )
 {% endmacro %}

@@ -49,8 +49,8 @@ models:
 
   - name: exposures
     description: >
-      One row per forecast year and pipe laid before it, retired or not: the years for which the
-      pipe's failures had been recorded.
+      One row per forecast year and span of service that began by then: the years for which the
+      failures of such a pipe had been recorded.
     config: {meta: {sees: nothing}}
 
   - name: failure_counts

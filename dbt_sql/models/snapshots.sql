@@ -9,6 +9,8 @@ select
     lives.length_m,
     lives.install_year,
     years.forecast_year - lives.install_year as age_years,
+    lives.first_year,
+    lives.last_year,
     lives.purpose,
     lives.zone,
     lives.street_id,

@@ -112,7 +112,8 @@ def _capture_rows(prefix: str, ranked: Ranked, weights: Floats) -> list[tuple[st
 
 
 def _probabilities(ranked: Ranked, forecast: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
-    order = np.argsort(ranked.step, kind="stable")
+    near = np.flatnonzero(ranked.step <= (ranked.curve()[0] <= _TOP_SHARE).sum())
+    order = near[np.argsort(ranked.step[near], kind="stable")]
     top = order[ranked.length[order].cumsum() <= _TOP_SHARE * ranked.length.sum()]
     return pd.DataFrame(
         [

@@ -1,6 +1,7 @@
 """The share of failures that the top of a ranking catches, by length."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,9 +23,13 @@ class Ranked:
     block: Integers
 
     def among(self, chosen: NDArray[np.bool_]) -> "Ranked":
-        return Ranked(*(column[chosen] for column in vars(self).values()))
+        return Ranked(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
     def curve(self) -> tuple[Floats, Floats]:
+        return self._curve
+
+    @cached_property
+    def _curve(self) -> tuple[Floats, Floats]:
         length, failures = (np.bincount(self.step, of) for of in (self.length, self.failures))
         return _shares(length), _shares(failures)
 

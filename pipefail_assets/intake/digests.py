@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pipefail_assets.features.timelines import Timeline
+from pipefail_assets.network.hashing import row_hashes
 from pipefail_assets.network.imputation import as_recorded
 from pipefail_assets.warehouse.timelines import declaration
 
@@ -45,15 +46,12 @@ def timeline_digests(timelines: Iterable[Timeline], lives: pd.DataFrame) -> pd.D
 
 def attribute_digests(values: pd.DataFrame) -> pd.DataFrame:
     """They count for every year and inventory."""
-    digest = pd.util.hash_pandas_object(values, index=False).sum()
+    digest = row_hashes(values).sum()
     return pd.DataFrame({"inventory": None, "year": 0, "digest": np.array([digest], np.uint64)})
 
 
 def _summed(events: Iterable[tuple[pd.DataFrame, pd.DataFrame]]) -> pd.DataFrame:
     keys = ["inventory", "year"]
-    hashed = (
-        when.assign(digest=pd.util.hash_pandas_object(rows, index=False).to_numpy())
-        for when, rows in events
-    )
+    hashed = (when.assign(digest=row_hashes(rows).to_numpy()) for when, rows in events)
     sums = [rows.groupby(keys, as_index=False).sum() for rows in hashed]
     return pd.concat(sums).groupby(keys, as_index=False).sum()

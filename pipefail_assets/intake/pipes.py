@@ -17,6 +17,7 @@ from pipefail_assets.intake.pipe_fields import FEATURE, PLANNING
 from pipefail_assets.intake.spelling import plain_word
 from pipefail_assets.intake.succession import succeed
 from pipefail_assets.intake.works import account_of, after_works, read_works
+from pipefail_assets.network.hashing import row_hashes
 from pipefail_assets.network.imputation import pipe_ends
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.ledger import NO_ARRIVALS, PIPES, Arrivals, Batch, Faults
@@ -195,7 +196,7 @@ def _completed(pipes: pd.DataFrame, name: str, study: Study) -> pd.DataFrame:
         install_year=pipes["install_date"].dt.year.astype(float),
         retired_year=pipes["retired_date"].dt.year.astype(float),
     )
-    pipes["lineage"] = pd.util.hash_pandas_object(pipes[["origin_id", "install_year"]], index=False)
+    pipes["lineage"] = row_hashes(pipes[["origin_id", "install_year"]])
     return _storable(with_gaps_filled(pipes, study.settings.materials))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from pipefail_assets.errors import StudyError, nearest
@@ -283,4 +284,11 @@ def clear_reading(evidence: Mapping[Reading, pd.Series]) -> Reading | None:
 
 
 def holds(text: pd.Series, values: Sequence[str]) -> pd.Series:
-    return plain_label(text).isin(plain_label(pd.Series(values, dtype="str").str.strip()))
+    wanted = plain_label(pd.Series(values, dtype="str").str.strip())
+    if wanted.str.contains("[0-9]").any():
+        return plain_label(text).isin(wanted)
+    # Most cells of a large file have a digit, and then need no closer look.
+    may_hold = ~text.str.contains("[0-9]", na=True)
+    found = np.zeros(len(text), bool)
+    found[may_hold] = plain_label(text[may_hold]).isin(wanted)
+    return pd.Series(found, text.index)

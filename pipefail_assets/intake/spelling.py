@@ -7,6 +7,7 @@ import pandas as pd
 
 TOTAL = r"(grand |sub ?)?(totals?|sum|summe|gesamt|somme|suma)( [^0-9]*)?(:.*)?"
 REMARK = r"\S+(\s+\S+){2,}|[-=*_`#]+"  # several words, or none
+_ALREADY_PLAIN = "[A-Z0-9_-]*"
 _WHOLE_NUMBER_WITH_POINT = r"^(\d+)[.,]0+$"
 
 
@@ -28,6 +29,8 @@ def plain_characters(text: pd.Series) -> pd.Series:
 
 def plain_label(text: pd.Series) -> pd.Series:
     """Upper case, single spaces, and 123 for the 123.0 that a spreadsheet makes of it."""
+    if text.str.fullmatch(_ALREADY_PLAIN, na=True).all():
+        return text
     spaced = plain_characters(text).str.upper().str.replace(r"\s+", " ", regex=True)
     return spaced.str.replace(_WHOLE_NUMBER_WITH_POINT, r"\1", regex=True)
 

@@ -30,6 +30,7 @@ _BOOSTING = {
     "lambda_l2": 20,
     "feature_fraction": 0.6,
     "max_bin": 63,
+    "bin_construct_sample_cnt": 20_000,
     "deterministic": True,
     "force_col_wise": True,
     "seed": 0,
@@ -64,7 +65,7 @@ class DefaultForecaster(Model):
             )
             return self
         rows, past = pd.concat([training, history.snapshot], join="inner"), len(training)
-        names, design, cohort, levels = _describe(history, CohortRate(history), rows)
+        names, design, cohort, levels = _describe(history, CohortRate(history), rows, self.threads)
         offset = cohort[:past] * levels.by_year[training["year"] - history.watched.index[0]]
         self._learn(history, training, names, design[:past].astype(float), offset)
 
@@ -93,7 +94,9 @@ class DefaultForecaster(Model):
         self.features_used = [encoder.feature for encoder in self._further]
         if self._further:
             design = self._with_further(design, history, training)
-            self._ridge = fit_ridge_poisson(design, failures * weight, offset * weight, _RIDGE)
+            self._ridge = fit_ridge_poisson(
+                design, failures * weight, offset * weight, _RIDGE, self._ridge
+            )
         # The trees start from these, as they cannot split off a few flagged pipes.
         self._given = self._ridge.coef_ * (np.arange(design.shape[1]) >= len(names))
         rising = np.zeros(design.shape[1], int)
@@ -116,7 +119,7 @@ class DefaultForecaster(Model):
         if self._rate is None:
             return table
         cohort = CohortRate(history)
-        names, design, *_ = _describe(history, cohort, history.snapshot)
+        names, design, *_ = _describe(history, cohort, history.snapshot, self.threads)
         design = self._with_further(design, history, history.snapshot)
         topics = [_TOPICS.get(name) or topic_of(name) for name in names]
         topics += [encoder.feature.name for encoder in self._further for _ in range(encoder.width)]
@@ -151,7 +154,7 @@ class DefaultForecaster(Model):
         return np.exp(both / (_RIDGES_SAY + _TREES_SAY))
 
 
-def _describe(history: History, cohort: CohortRate, rows: pd.DataFrame) -> _Described:
+def _describe(history: History, cohort: CohortRate, rows: pd.DataFrame, threads: int) -> _Described:
     rate, pipes = cohort.per_km_year, rows["pipe"].to_numpy()
     failures_a_year = rate * history.km
     levels, age = (
@@ -159,7 +162,7 @@ def _describe(history: History, cohort: CohortRate, rows: pd.DataFrame) -> _Desc
         rows["year"].to_numpy() - history.install_year[pipes],
     )
     columns = {
-        **surprises(history, failures_a_year, levels.by_year, rows),
+        **surprises(history, failures_a_year, levels.by_year, rows, threads),
         "cohort rate": np.log(rate[pipes] / history.network_rate),
         "length": np.log(np.clip(history.km[pipes], 0.001, 1) / 0.1),
         "diameter": history.log_diameter[pipes],

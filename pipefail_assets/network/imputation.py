@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from pipefail_assets.network.hashing import row_hashes
 from pipefail_assets.network.nearby import nearest_pairs
 
 IMPUTED = {
@@ -25,7 +26,7 @@ def pipe_ends(pipes: pd.DataFrame) -> pd.DataFrame:
     for name, node, share in (("one_end", "from_node", 0), ("other_end", "to_node", 1)):
         point = shapely.line_interpolate_point(lines, share, normalized=True)
         place = np.rint(shapely.get_x(point) * 5) + np.rint(shapely.get_y(point) * 5) * 1j
-        hashes = pd.util.hash_pandas_object(pipes[node], index=False).where(pipes[node].notna(), 0)
+        hashes = row_hashes(pipes[[node]]).where(pipes[node].notna(), 0)
         by_place = ~np.isnan(place) & pipes[node].isna()
         ends[name] = hashes.mask(by_place, pd.Series(pd.util.hash_array(place), pipes.index))
     return pd.DataFrame(ends)

@@ -17,10 +17,16 @@ STEPS = (2, 4, 8)
 _PARTITIONS = 6
 
 Keys = NDArray[np.integer[Any]]
+Neighbourhoods = Iterator[tuple[str, sparse.csr_array]]
 
 
-def neighbourhoods(pipes: pd.DataFrame) -> Iterator[tuple[str, sparse.csr_array]]:
-    """Each kind that the pipes' columns allow, one at a time to spare memory."""
+def neighbourhoods(pipes: pd.DataFrame) -> list[Neighbourhoods]:
+    """Each kind that the pipes' columns allow, one at a time to spare memory. The families can be
+    worked through side by side."""
+    return [_by_label(pipes), _by_distance(pipes), _along_the_network(pipes)]
+
+
+def _by_label(pipes: pd.DataFrame) -> Neighbourhoods:
     street, zone = pipes["street_id"].to_numpy(), pipes["zone"].to_numpy()
     for name, keys in (("street", street), ("zone", zone)):
         if keys.any():
@@ -32,11 +38,11 @@ def neighbourhoods(pipes: pd.DataFrame) -> Iterator[tuple[str, sparse.csr_array]
     job = pd.util.hash_pandas_object(pipes[["laid", "material", "zone"]], index=False).to_numpy()
     yield "laid together", _same(job, pipes["laid"].notna().to_numpy())
 
+
+def _by_distance(pipes: pd.DataFrame) -> Neighbourhoods:
     if pipes["x"].notna().any():
         for distance in DISTANCES_M:
             yield f"{distance} m", _grid(pipes[["x", "y"]].to_numpy() / distance)
-    if pipes["from_node"].any() or pipes["to_node"].any():
-        yield from _along_the_network(pipes)
 
 
 def _same(keys: Keys, placed: NDArray[np.bool_]) -> sparse.csr_array:
@@ -65,13 +71,15 @@ def _grid(places: NDArray[np.float64]) -> sparse.csr_array:
     return _members(corners.astype(np.int32).reshape(-1, 4)[cell], weights)
 
 
-def _along_the_network(pipes: pd.DataFrame) -> Iterator[tuple[str, sparse.csr_array]]:
+def _along_the_network(pipes: pd.DataFrame) -> Neighbourhoods:
     """Group the pipes by the node of least hash within so many steps, under several hashes.
 
     Two pipes then share a group about as often as their surroundings overlap.
     """
     ends = pipes[["from_node", "to_node"]].to_numpy().T
     placed = (ends[0] != 0) | (ends[1] != 0)
+    if not placed.any():
+        return
     codes, nodes = pd.factorize(np.where(ends == 0, ends[::-1], ends).ravel())
     one_end, other_end = codes.reshape(2, -1)
     groups = {step: np.empty((len(pipes), _PARTITIONS), np.int32) for step in STEPS}

@@ -1,7 +1,7 @@
 """Running a study's jobs in this process."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import date
 
 import dagster as dg
@@ -33,20 +33,24 @@ from pipefail_assets.report.inbox_lines import inbox_lines
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.ledger import UNSETTLED, Ledger
 from pipefail_assets.study.record import LAST_RUN, Record, now
+from pipefail_assets.warehouse.dbt import dbt_standing_by
 from pipefail_assets.warehouse.lock import run_lock
 
 _NO_CONSOLE_LOG = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 class _Jobs:
-    def __init__(self, study: Study, instance: dg.DagsterInstance) -> None:
+    def __init__(self, study: Study, instance: dg.DagsterInstance, held: ExitStack) -> None:
         self._study, self._instance, self._definitions = study, instance, asset_definitions(study)
+        self._held = held
 
-    def intake(self) -> list[str]:
+    def intake(self, forecasts_next: bool = True) -> list[str]:
         """Take in the inbox, then read and clean. Returns what to say of the files."""
         before = Ledger(Record(self._study)).batches()
         unfinished = take_in(self._study)
         if keys := self._to_run([s for s in published.upstream if s.group == "intake"], []):
+            if forecasts_next:
+                self._held.enter_context(dbt_standing_by(self._study))
             self._execute(INTAKE_JOB, keys, {})
         return list(inbox_lines(self._study, before, unfinished))
 
@@ -99,11 +103,12 @@ def _holding(study: Study) -> Iterator[_Jobs]:
     with (
         run_lock(study, progress.info),
         open_instance(study) as instance,
+        ExitStack() as held,
     ):
         # A run does this too, but Dagster would wrap its messages in a traceback.
         prepare(study)
         close_killed_runs(instance)
-        yield _Jobs(study, instance)
+        yield _Jobs(study, instance, held)
 
 
 @contextmanager
@@ -127,7 +132,7 @@ def _on_record(record: Record, settles: bool) -> Iterator[None]:
 def check_study(study: Study) -> str:
     """Reads and cleans, and writes the workbook. Returns the lines that say what was found."""
     with _holding(study) as jobs:
-        lines = jobs.intake()
+        lines = jobs.intake(forecasts_next=False)
         with open_warehouse(study) as warehouse:
             write_check_workbook(warehouse, study.check_workbook)
             return "\n".join([*lines, *check_lines(study, warehouse)])

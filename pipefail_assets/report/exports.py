@@ -1,11 +1,12 @@
 """The files of `out` beside the database. They read the attached publication."""
 
+from contextlib import ExitStack
 from pathlib import Path
 
 from pipefail_assets.report import comparison_plots, survival_plots
 from pipefail_assets.report.geopackage import write_geopackage
 from pipefail_assets.report.page import write_report
-from pipefail_assets.report.plan_workbook import write_plan_workbook
+from pipefail_assets.report.plan_workbook import writing_plan_workbook
 from pipefail_assets.report.shown import make_shown
 from pipefail_assets.study.folder import GEOPACKAGE, REPORT, WORKBOOK, Study
 from pipefail_assets.study.measures import Measures
@@ -36,16 +37,18 @@ OPTIONAL_FILES = (
 
 
 def write_exports(study: Study, warehouse: Warehouse, folder: Path) -> None:
-    for table in _AS_CSV:
-        if warehouse.row(f"select count(*) from published.{table.name}")[0]:
-            _write_csv(warehouse, table, folder / f"{table.name}.csv")
-    comparison_plots.write_comparison_plots(warehouse, folder)
-    survival_plots.write_survival_plots(warehouse, folder)
-    if warehouse.row("select count(*) from published.plan_totals")[0]:
-        make_shown(warehouse)
-        write_geopackage(warehouse, folder / GEOPACKAGE)
-        write_plan_workbook(warehouse, Measures.of(study.settings), folder / WORKBOOK)
-        write_report(study, warehouse, folder / REPORT)
+    with ExitStack() as aside:
+        if warehouse.row("select count(*) from published.plan_totals")[0]:
+            make_shown(warehouse)
+            measures = Measures.of(study.settings)
+            aside.enter_context(writing_plan_workbook(warehouse, measures, folder / WORKBOOK))
+            write_geopackage(warehouse, folder / GEOPACKAGE)
+            write_report(study, warehouse, folder / REPORT)
+        for table in _AS_CSV:
+            if warehouse.row(f"select count(*) from published.{table.name}")[0]:
+                _write_csv(warehouse, table, folder / f"{table.name}.csv")
+        comparison_plots.write_comparison_plots(warehouse, folder)
+        survival_plots.write_survival_plots(warehouse, folder)
 
 
 def _write_csv(warehouse: Warehouse, table: Table, path: Path) -> None:

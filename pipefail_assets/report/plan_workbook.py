@@ -1,10 +1,13 @@
 """The plan and the top of the ranking as a workbook. It reads the attached publication."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
+from pipefail_assets.report.aside import writing_aside
 from pipefail_assets.report.plan_lines import plan_lines
 from pipefail_assets.report.shown import PLACES, in_users_units
 from pipefail_assets.report.workbook import write_workbook
@@ -36,8 +39,20 @@ _QUERIES = {
 }
 
 
-def write_plan_workbook(warehouse: Warehouse, measures: Measures, path: Path) -> None:
-    write_workbook(path, _sheets(warehouse, measures), MOST_ROWS, _THE_REST, _FORMATS)
+def writing_plan_workbook(
+    warehouse: Warehouse, measures: Measures, path: Path
+) -> AbstractContextManager[None]:
+    sheets = list(_sheets(warehouse, measures))
+    return writing_aside(
+        path,
+        partial(
+            write_workbook,
+            sheets=sheets,
+            most_rows=MOST_ROWS,
+            the_rest=_THE_REST,
+            number_formats=_FORMATS,
+        ),
+    )
 
 
 def _sheets(warehouse: Warehouse, measures: Measures) -> Iterator[tuple[str, pd.DataFrame]]:

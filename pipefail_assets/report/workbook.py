@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import BinaryIO
 
 import pandas as pd
 import xlsxwriter
@@ -11,14 +12,14 @@ _WIDEST = 110
 
 
 def write_workbook(
-    path: Path,
+    file: Path | BinaryIO,
     sheets: Iterable[tuple[str, pd.DataFrame]],
     most_rows: int,
     the_rest: str,
     number_formats: Mapping[str, str] | None = None,
 ) -> None:
     """A longer sheet is cut, and says where `the_rest` is. Formats go by a header's start."""
-    with xlsxwriter.Workbook(path, _OPTIONS) as book:
+    with xlsxwriter.Workbook(file, _OPTIONS) as book:
         for title, rows in sheets:
             sheet = _write_sheet(book, title, rows.head(most_rows), number_formats or {})
             if len(rows) > most_rows:

@@ -60,6 +60,10 @@ class Study:
         return self.cache / "warehouse.duckdb"
 
     @property
+    def dbt_folder(self) -> Path:
+        return self.state / "dbt"
+
+    @property
     def dbt_lock(self) -> Path:
         return self.state / "dbt.lock"
 

@@ -21,10 +21,10 @@ def outlook(
     a drifting level, frail pipes, and the doubt about each cohort's rate and ageing."""
     ageing, count = prospects.ageing, len(prospects.pipes)
     groups, members = _groups({NETWORK: pd.Series("all", range(count), "category"), **factors})
-    cohorts = (np.arange(count), prospects.cohort)
+    cohorts, shape_of_all = (prospects.cohort, np.arange(count + 1)), (count, len(ageing.cohorts))
 
     def by_cohort(values: Floats) -> sparse.csr_array:
-        return members @ sparse.csr_array((values, cohorts), (count, len(ageing.cohorts)))
+        return members @ sparse.csr_array((values, *cohorts), shape_of_all)
 
     first, scale, shape = map(prospects.column, ("expected_failures", "scale", "shape"))
     of_ranking, of_ageing = (by_cohort(of).toarray() for of in (first, scale))
@@ -90,7 +90,7 @@ def _groups(factors: Mapping[str, pd.Series]) -> tuple[pd.DataFrame, sparse.csr_
 
 def ageing_by_material(prospects: Prospects) -> pd.DataFrame:
     ageing, rows = prospects.ageing, []
-    for material, own in prospects.pipes.groupby("material"):
+    for material, own in prospects.pipes[["material", "cohort", "size"]].groupby("material"):
         cohorts = own["cohort"].to_numpy()
         power, error = ageing.powers(cohorts, own["size"].to_numpy())
         low, high = stats.norm.interval(0.95, power, error)

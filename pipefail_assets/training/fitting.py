@@ -1,23 +1,14 @@
 """Fitting models and recipes."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pkgutil import resolve_name
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from pipefail_assets.models.catalogue import new_model
 from pipefail_assets.models.forecast import Model
 from pipefail_assets.models.history import History
+from pipefail_assets.threads import with_threads
 from pipefail_assets.training.recipes import Method, TimeRecipe
-
-
-@contextmanager
-def with_threads(threads: int) -> Iterator[None]:
-    """These matrices are too small to gain from threads, and a busy machine makes threads crawl."""
-    with threadpool_limits({"blas": 1, "openmp": threads}):
-        yield
 
 
 def fit_model(method: Method, history: History, training: pd.DataFrame, threads: int) -> Model:

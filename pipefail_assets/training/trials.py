@@ -10,8 +10,9 @@ from pipefail_assets.evaluation.backtest import Outcome
 from pipefail_assets.evaluation.comparison import scores_of
 from pipefail_assets.models.forecast import Model
 from pipefail_assets.models.history import History
+from pipefail_assets.threads import with_threads
 from pipefail_assets.training.explanation import importance, projection
-from pipefail_assets.training.fitting import fit_model, with_threads
+from pipefail_assets.training.fitting import fit_model
 from pipefail_assets.training.protocols import own_scores
 from pipefail_assets.training.recipe_model import RecipeModel
 from pipefail_assets.training.recipes import Method

@@ -6,7 +6,10 @@ import os
 import re
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import yaml
 
@@ -15,17 +18,23 @@ from pipefail_assets.models.forecast import HORIZONS
 from pipefail_assets.study.folder import Study
 from pipefail_assets.warehouse.store import connection_config
 
-# dbt outlives a run that is killed, so it holds a lock of its own for the next run to wait on.
-_LOCKED_DBT = """
+# It starts and parses at once, and builds when it is told to. It outlives a run that is killed, so
+# it holds a lock of its own for the next run to wait on.
+_DBT = """
 import gc, sys, filelock
 gc.disable()  # it is too short-lived to gain from collecting
-with filelock.FileLock(sys.argv.pop(1)):
-    from dbt.cli.main import cli
-    try:
-        cli()
-    finally:
-        gc.freeze()
+from dbt.cli.main import dbtRunner
+import dbt.task.build, pandas, pyarrow.dataset  # what a build would import
+_, lock, *options = sys.argv
+done = dbtRunner().invoke(["parse", "--no-write-json", *options])
+if done.success and sys.stdin.readline():
+    with filelock.FileLock(lock):
+        done = dbtRunner(done.result).invoke(["build", *options])
+print(done.exception or "")
+gc.freeze()
+sys.exit(not done.success)
 """
+_standing_by: dict[Path, subprocess.Popen[str]] = {}
 
 
 @dataclass(frozen=True)
@@ -48,33 +57,59 @@ def dbt_models() -> list[DbtModel]:
     return models
 
 
-def build_dbt_project(study: Study, last_year: int) -> int:
-    """Build and test every model for every year; return how many tests passed.
+@contextmanager
+def dbt_standing_by(study: Study) -> Iterator[None]:
+    """dbt takes longer to start than to build, so it starts while other work goes on."""
+    if study.folder in _standing_by:
+        yield
+        return
+    with _start(study) as process:
+        _standing_by[study.folder] = process
+        try:
+            yield
+        finally:
+            _standing_by.pop(study.folder, None)
+            process.kill()
 
-    dbt opens the warehouse itself, so no connection to it may be open.
-    """
-    config, target = connection_config(study), study.cache / "dbt"
-    variables = {"longest_horizon": HORIZONS[-1], "last_year": last_year}
+
+def _start(study: Study) -> subprocess.Popen[str]:
+    config, target = connection_config(study), str(study.dbt_folder)
     command = [
-        *(sys.executable, "-c", _LOCKED_DBT, str(study.dbt_lock), "build", "--quiet"),
+        *(sys.executable, "-c", _DBT, str(study.dbt_lock), "--quiet"),
         *("--project-dir", str(DBT_PROJECT), "--profiles-dir", str(DBT_PROJECT)),
-        *("--target-path", str(target), "--log-path", str(target)),
-        *("--vars", json.dumps(variables)),
+        *("--target-path", target, "--log-level-file", "none", "--log-path", target),
+        *("--vars", json.dumps({"longest_horizon": HORIZONS[-1]})),
     ]
     # The user's settings for other dbt projects must not reach this one.
     environment = {key: value for key, value in os.environ.items() if not key.startswith("DBT_")}
     environment |= {
         "DO_NOT_TRACK": "1",
-        "PIPEFAIL_WAREHOUSE": study.warehouse_file.name,
+        "PIPEFAIL_WAREHOUSE": study.warehouse_file.relative_to(study.state).as_posix(),
         "PIPEFAIL_MEMORY_LIMIT": config["memory_limit"],
         "PIPEFAIL_THREADS": str(config["threads"]),
     }
-    done = subprocess.run(
-        command, env=environment, cwd=study.cache, capture_output=True, errors="replace"
+    return subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        env=environment,
+        cwd=study.state,
+        errors="replace",
     )
-    if done.returncode:
-        if re.search("No space left|not enough space|File too large", done.stdout + done.stderr):
+
+
+def build_dbt_project(study: Study) -> int:
+    """Build and test every model for every year; return how many tests passed.
+
+    dbt opens the warehouse itself, so no connection to it may be open.
+    """
+    with dbt_standing_by(study):
+        process = _standing_by.pop(study.folder)
+        output, _ = process.communicate("build\n")
+    if process.returncode:
+        if re.search("No space left|not enough space|File too large", output):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        raise RuntimeError(f"dbt failed:\n{done.stdout}{done.stderr}")
-    results = json.loads((target / "run_results.json").read_text(encoding="utf-8"))["results"]
-    return sum(result["status"] == "pass" for result in results)
+        raise RuntimeError(f"dbt failed:\n{output}")
+    results = json.loads((study.dbt_folder / "run_results.json").read_text(encoding="utf-8"))
+    return sum(result["status"] == "pass" for result in results["results"])

@@ -38,6 +38,17 @@ def read_ranked_pipes(warehouse: Warehouse, year: int) -> pd.DataFrame:
     )
 
 
+def read_ranked(
+    warehouse: Warehouse, year: int, columns: Collection[str], of_units: bool = False
+) -> pd.DataFrame:
+    """Columns of the year's stored ranking, in the snapshot's order."""
+    return warehouse.frame(
+        f"select {', '.join(columns)} from {'unit_rankings' if of_units else 'risk_rankings'} "
+        "where forecast_year = $year order by pipe_key",
+        year=year,
+    )
+
+
 def read_segment_ids(warehouse: Warehouse, history: History) -> pd.Series:
     """Row for row with the history's pipes."""
     ids = warehouse.frame("select pipe_key, pipe_id from segments").set_index("pipe_key")["pipe_id"]
@@ -123,7 +134,7 @@ def read_history(
             if(last_year < $year, {decimal_year("retired_date")}, null) as retired,
             {decimal_year("formed_date")} as formed, lineage,
             first_year, least(last_year, $year) as last_year, years_watched, x, y, {places}
-        from service_lives as recorded join exposures using (pipe_key)
+        from service_lives as recorded join exposures using (first_year, last_year)
         left join imputations using (forecast_year, pipe_key)
         where forecast_year = $year and inventory = $inventory
         order by pipe_key

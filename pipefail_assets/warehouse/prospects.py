@@ -7,7 +7,7 @@ from pipefail_assets.study.folder import Study
 from pipefail_assets.survival.ageing import Ageing
 from pipefail_assets.survival.experts import Experts
 from pipefail_assets.survival.prospects import Prospects
-from pipefail_assets.training.fitting import with_threads
+from pipefail_assets.threads import with_threads
 from pipefail_assets.warehouse.past import read_unit_parts
 from pipefail_assets.warehouse.store import Warehouse
 

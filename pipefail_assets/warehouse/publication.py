@@ -54,20 +54,11 @@ class Contents:
 
 
 @contextmanager
-def _attached(warehouse: Warehouse, file: Path) -> Iterator[None]:
-    warehouse.db.execute(f"attach {quoted(file)} as published")
-    try:
-        yield
-    finally:
-        warehouse.db.execute("detach published")
-
-
-@contextmanager
 def staged_database(
     study: Study, folder: Path, warehouse: Warehouse, contents: Contents
 ) -> Iterator[None]:
     """Write the database in the folder. Within the block it is attached as `published`."""
-    with _attached(warehouse, folder / study.published_database.name):
+    with warehouse.attached(folder / study.published_database.name, "published"):
         with warehouse.transaction():
             _declare_tables(warehouse)
             _copy_results(warehouse, contents)
@@ -167,7 +158,7 @@ def restore_rankings(study: Study, warehouse: Warehouse, outdated: list[int]) ->
     missing = [year for year in years if stored.get((asset, year)) != _RESTORED]
     if missing and study.published_database.exists():
         copy = Path(shutil.copyfile(study.published_database, study.cache / "earlier.duckdb"))
-        with _attached(warehouse, copy), warehouse.transaction():
+        with warehouse.attached(copy, "published"), warehouse.transaction():
             for year in missing:
                 _restore(warehouse, year)
         copy.unlink()

@@ -4,6 +4,7 @@ import json
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -114,6 +115,14 @@ class Warehouse(Reader):
             self.db.rollback()
             raise
         self.db.commit()
+
+    @contextmanager
+    def attached(self, file: Path | str, name: str) -> Iterator[None]:
+        self.db.execute(f"attach {quoted(file)} as {name}")
+        try:
+            yield
+        finally:
+            self.db.execute(f"detach {name}")
 
     def insert(self, target: str, table: Table, rows: pd.DataFrame) -> None:
         if len(rows):

@@ -1,3 +1,5 @@
+from itertools import chain
+
 import numpy as np
 
 from pipefail_assets.network.neighbourhoods import neighbourhoods
@@ -7,7 +9,7 @@ from pipefail_assets_tests.models.histories import history_of
 def nearness(kind, **columns):
     count = len(next(iter(columns.values())))
     pipes = history_of(2020, 2010, install_year=[1950] * count, **columns).pipes
-    members = dict(neighbourhoods(pipes))[kind]
+    members = dict(chain(*neighbourhoods(pipes)))[kind]
     return (members @ members.T).toarray()
 
 

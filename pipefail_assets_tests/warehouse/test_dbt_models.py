@@ -121,4 +121,4 @@ def test_dbt_tests_fail_on_a_broken_table(town):
     with open_warehouse(town) as warehouse:
         warehouse.db.execute("insert into pipes from pipes limit 1")
     with pytest.raises(RuntimeError, match="one_row_per_service_lives"):
-        build_dbt_project(town, 2022)
+        build_dbt_project(town)

@@ -2,15 +2,17 @@
 
 import pandas as pd
 
-from pipefail_assets.evaluation.backtest import backtest
+from pipefail_assets.evaluation.backtest import Backtest, backtest
 from pipefail_assets.models.forecast import HORIZONS, PROBABILITIES
 from pipefail_assets.orchestration.assets.forecast import fit_into, risk_rankings, training_sets
 from pipefail_assets.orchestration.steps import Built, Fitting, step
 from pipefail_assets.report.facts import backtest_facts
 from pipefail_assets.study.folder import Study
+from pipefail_assets.threads import in_threads, with_threads
 from pipefail_assets.warehouse import tables
 from pipefail_assets.warehouse.fitted_models import read_models, read_past_for
 from pipefail_assets.warehouse.outcomes import read_outcome
+from pipefail_assets.warehouse.past import read_ranked
 from pipefail_assets.warehouse.store import Warehouse
 
 _NOTHING_TO_SCORE = Built({}, {"nothing to score": "The records do not reach this year yet."})
@@ -43,16 +45,19 @@ def backtest_scores(study: Study, warehouse: Warehouse, year: int) -> Built:
     peers = read_models(warehouse, tables.PEER_MODELS, year)
     history = read_past_for(warehouse, year, peers)
     outcome = read_outcome(warehouse, history)
+    model, threads = study.settings.forecast.model, study.settings.machine.threads
     # The ranking is scored as it is stored, so the evidence is about what is published.
-    ranked = "unit_rankings" if study.settings.units else "risk_rankings"
-    ranking = warehouse.frame(
-        f"select failures_per_km_year, expected_failures, {', '.join(PROBABILITIES.values())} "
-        f"from {ranked} where forecast_year = $year order by pipe_key",
-        year=year,
-    )
-    results = {study.settings.forecast.model: backtest(history, ranking, outcome)}
-    for name, peer in peers.items():
-        results[name] = backtest(history, peer.predict(history).columns(), outcome)
+    columns = ["failures_per_km_year", "expected_failures", *PROBABILITIES.values()]
+    ranking = read_ranked(warehouse, year, columns, bool(study.settings.units))
+
+    def score(name: str) -> Backtest:
+        forecast = ranking if name == model else peers[name].predict(history).columns()
+        return backtest(history, forecast, outcome)
+
+    with with_threads(1):
+        results = dict(
+            zip(names := [model, *peers], in_threads(threads, score, names), strict=True)
+        )
     scores, probabilities, curves, bands = (
         pd.concat(getattr(result, part).assign(model=name) for name, result in results.items())
         for part in ("scores", "probabilities", "curve", "calibration")

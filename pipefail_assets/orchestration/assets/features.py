@@ -46,7 +46,7 @@ def update_dbt_models(context: dg.AssetExecutionContext, study: Study) -> dict[s
             warehouse.forget_versions(DBT_STEPS)
     if outdated:
         progress.info("Building snapshots, features and labels with dbt")
-        tests_passed = build_dbt_project(study, recorded[-1])
+        tests_passed = build_dbt_project(study)
     with open_warehouse(study) as warehouse:
         if outdated:
             _mark_current(study, warehouse, recorded, tests_passed)
@@ -69,15 +69,19 @@ def _mark_current(study: Study, warehouse: Warehouse, years: range, tests_passed
 
 
 def _described(results: Results, model: str, warehouse: Warehouse) -> Results:
-    """Add each year's count and first rows. Only the years asked for are worth the query."""
-    has_years = "forecast_year" in warehouse.db.table(model).columns
-    described = {}
-    for year, (version, facts) in results.items():
-        rows = f"{model} where forecast_year = {year}" if has_years else model
-        (count,) = warehouse.row(f"select count(*) from {rows}")
-        shown = {
-            ROW_COUNT: count,
-            "preview": preview(warehouse.frame(f"from {rows} limit 5")),
-        }
-        described[year] = version, {**facts, **shown}
-    return described
+    """Add each year's count, and the last year's first rows."""
+    years = [year for year in results if year]
+    counts = dict.fromkeys(years, 0)
+    if "forecast_year" in warehouse.db.table(model).columns:
+        rows = f"{model} where forecast_year between {years[0]} and {years[-1]}"
+        counts |= warehouse.db.sql(
+            f"select forecast_year, count(*) from {rows} group by 1"
+        ).fetchall()
+        rows += f" and forecast_year = {years[-1]}"
+    else:
+        rows, counts = model, dict.fromkeys(years, *warehouse.row(f"select count(*) from {model}"))
+    shown = {years[-1]: {"preview": preview(warehouse.frame(f"from {rows} limit 5"))}}
+    return {
+        year: (results[year][0], {**results[year][1], ROW_COUNT: count, **shown.get(year, {})})
+        for year, count in counts.items()
+    }

@@ -17,7 +17,7 @@ from pipefail_assets.study.folder import Study
 from pipefail_assets.study.measures import Measures
 from pipefail_assets.study.period import FOLLOW_UP_YEARS
 from pipefail_assets.study.plan_request import request_in_force
-from pipefail_assets.training.fitting import with_threads
+from pipefail_assets.threads import with_threads
 from pipefail_assets.warehouse import plan_tables as tables
 from pipefail_assets.warehouse.outcomes import read_later_failures
 from pipefail_assets.warehouse.past import read_history

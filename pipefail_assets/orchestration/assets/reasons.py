@@ -1,7 +1,5 @@
 """Why each pipe ranks where it does."""
 
-import pandas as pd
-
 from pipefail_assets.orchestration.assets.forecast import risk_rankings
 from pipefail_assets.orchestration.assets.survival import NO_PIPES
 from pipefail_assets.orchestration.steps import Built, step
@@ -9,10 +7,10 @@ from pipefail_assets.report.facts import ROW_COUNT, preview
 from pipefail_assets.report.reasons import main_reasons
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.measures import Measures
-from pipefail_assets.training.fitting import with_threads
+from pipefail_assets.threads import with_threads
 from pipefail_assets.warehouse import plan_tables as tables
 from pipefail_assets.warehouse.fitted_models import read_models, read_past_for
-from pipefail_assets.warehouse.past import read_unit_parts
+from pipefail_assets.warehouse.past import read_ranked, read_unit_parts
 from pipefail_assets.warehouse.store import Warehouse
 from pipefail_assets.warehouse.tables import MODELS
 
@@ -38,17 +36,11 @@ def reasons(study: Study, warehouse: Warehouse, year: int) -> Built:
             bool(study.settings.units),
         )
 
-    def ranked(table: str, column: str) -> pd.Series:
-        query = f"select {column} from {table} where forecast_year = $year order by pipe_key"
-        return warehouse.frame(query, year=year)[column]
-
     if study.settings.units:
         # A pipe has the reasons of the unit that adds most to its failures.
         parts = read_unit_parts(warehouse, year)[0]
-        adds = (
-            parts["length_m"]
-            * ranked("unit_rankings", "failures_per_km_year").to_numpy()[parts["unit"]]
-        )
+        rates = read_ranked(warehouse, year, ["failures_per_km_year"], of_units=True).to_numpy()
+        adds = parts["length_m"] * rates[parts["unit"], 0]
         found = found.iloc[parts["unit"][adds.groupby(parts["pipe_key"]).idxmax()]]
-    found = found.assign(pipe_id=ranked("risk_rankings", "pipe_id").array)
+    found = found.assign(pipe_id=read_ranked(warehouse, year, ["pipe_id"])["pipe_id"].array)
     return Built({tables.REASONS: found}, {ROW_COUNT: len(found), "preview": preview(found)})

@@ -7,7 +7,7 @@ from pipefail_assets.orchestration.assets.forecast import training_sets
 from pipefail_assets.orchestration.steps import Built, step
 from pipefail_assets.report.facts import relabelling_facts
 from pipefail_assets.study.folder import Study
-from pipefail_assets.training.fitting import with_threads
+from pipefail_assets.threads import with_threads
 from pipefail_assets.training.recipes import MOST_NEIGHBOURS, RECIPES
 from pipefail_assets.warehouse import comparison_tables as tables
 from pipefail_assets.warehouse.fitted_models import Past

@@ -1,12 +1,14 @@
 """Each pipe's survival, and the network's next fifty years."""
 
+from functools import partial
+
 from pipefail_assets.orchestration.assets.forecast import risk_rankings
 from pipefail_assets.orchestration.steps import Built, step
 from pipefail_assets.report.facts import survival_facts
 from pipefail_assets.study.folder import Study
 from pipefail_assets.survival.experts import against_the_records
 from pipefail_assets.survival.outlook import NETWORK, ageing_by_material, outlook
-from pipefail_assets.training.fitting import with_threads
+from pipefail_assets.threads import side_by_side, with_threads
 from pipefail_assets.warehouse import survival_tables as tables
 from pipefail_assets.warehouse.past import read_history
 from pipefail_assets.warehouse.prospects import read_prospects
@@ -28,9 +30,14 @@ def survival_forecasts(study: Study, warehouse: Warehouse, year: int) -> Built:
         return NO_PIPES
     prospects = read_prospects(study, warehouse, history)
     pipes = prospects.pipes
+    factors = {"material": pipes["material"], "zone": pipes["zone"]}
     with with_threads(1):
-        forecasts = pipes[["pipe_id"]].join(prospects.forecasts())
-        years = outlook(prospects, {"material": pipes["material"], "zone": pipes["zone"]})
+        forecasts, years = side_by_side(
+            study.settings.machine.threads,
+            prospects.forecasts,
+            partial(outlook, prospects, factors),
+        )
+    forecasts = pipes[["pipe_id"]].join(forecasts)
     # The first year has one range wherever it is shown: the ranking's.
     ends = ["expected_failures_low", "expected_failures_high"]
     first = warehouse.row(

@@ -25,7 +25,8 @@ from pipefail_assets.study.period import FOLLOW_UP_YEARS
 from pipefail_assets.survival.ageing import Ageing
 from pipefail_assets.survival.experts import Experts
 from pipefail_assets.survival.prospects import SURVIVALS, Prospects
-from pipefail_assets.training.fitting import fit_model, with_threads
+from pipefail_assets.threads import with_threads
+from pipefail_assets.training.fitting import fit_model
 from pipefail_assets.training.recipes import Method, TimeRecipe
 from pipefail_assets.warehouse import survival_tables as tables
 from pipefail_assets.warehouse.fitted_models import Past
