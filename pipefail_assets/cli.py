@@ -1,5 +1,6 @@
 """The `pipefail` command. Each command imports what it needs, so that --help answers at once."""
 
+import atexit
 import gc
 import json
 import logging
@@ -73,6 +74,7 @@ def main() -> None:
     A STUDY is a folder with one utility's settings and results.
     """
     gc.set_threshold(50_000)  # importing makes millions of objects, and no garbage
+    atexit.register(gc.freeze)
     progress = logging.getLogger("pipefail.progress")
     progress.handlers, progress.propagate = [_Progress()], False
     progress.setLevel(logging.INFO)

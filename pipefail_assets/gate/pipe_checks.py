@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from pipefail_assets.gate.profile import ATTRIBUTES, Profile
+from pipefail_assets.network.hashing import among
 
 _FEWEST_PIPES = 20
 _LENGTH_CHANGE, _MORE_EACH_YEAR = 0.1, 0.03
@@ -76,9 +77,9 @@ def pipe_ids(now: Profile, before: Profile | None) -> Iterator[str]:
     if not before or len(before.pipes) < _FEWEST_PIPES:
         return
     same, count = _same_pipes(now, before), len(before.pipes)
-    gone = before.pipes["pipe_id"][~before.pipes["pipe_id"].isin(same["pipe_id"])]
+    gone = before.pipes["pipe_id"][~among(before.pipes["pipe_id"], same["pipe_id"])]
     if len(gone) > (_MOST_GONE + _allowance(now, before)) * count:
-        new, linked = len(now.pipes) - len(same), gone.isin(now.pipes["former_id"]).sum()
+        new, linked = len(now.pipes) - len(same), among(gone, now.pipes["former_id"]).sum()
         cause = "Part of the network seems to be missing."
         if new > len(gone) / 2:
             cause = (
@@ -90,7 +91,7 @@ def pipe_ids(now: Profile, before: Profile | None) -> Iterator[str]:
         )
     years = before.pipes["install_year"]
     newest = before.pipes["pipe_id"][years >= years.quantile(0.999) - 1]
-    lost = newest.isin(gone).sum()
+    lost = among(newest, gone).sum()
     if len(newest) >= _FEWEST_PIPES and lost > len(newest) / 2 and len(gone) < count / 2:
         yield (
             f"{lost:,} of the {len(newest):,} newest pipes have vanished. This may be an older "

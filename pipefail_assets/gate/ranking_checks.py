@@ -14,6 +14,7 @@ from pipefail_assets.gate.failure_checks import (
 )
 from pipefail_assets.gate.profile import Profile
 from pipefail_assets.models.forecast import FEWEST_FAILURES
+from pipefail_assets.network.hashing import among
 
 _TOP, _STILL_NEAR_THE_TOP, _LEAST_STAYING = 0.1, 0.25, 0.5
 
@@ -34,8 +35,8 @@ def top_of_the_ranking(now: Profile, before: Profile | None) -> Iterator[str]:
     if not (before and rankings) or before.failures["pipe_id"].count() < FEWEST_FAILURES:
         return
     new, old = rankings
-    top = old[(old["length_share"] <= _TOP) & old["pipe_id"].isin(new["pipe_id"])]
-    stays = top["pipe_id"].isin(new["pipe_id"][new["length_share"] <= _STILL_NEAR_THE_TOP])
+    top = old[(old["length_share"] <= _TOP) & among(old["pipe_id"], new["pipe_id"])]
+    stays = among(top["pipe_id"], new["pipe_id"][new["length_share"] <= _STILL_NEAR_THE_TOP])
     if (
         len(top) >= 10
         and (share := top["length_m"][stays].sum() / top["length_m"].sum()) < _LEAST_STAYING
@@ -54,10 +55,10 @@ def last_forecast(now: Profile, before: Profile | None) -> Iterator[str]:
         if last <= before.period.end or first > last:
             continue
         failed = within(now.failures, first, last)["pipe_id"]
-        failed = failed[failed.isin(ranking["pipe_id"])]
+        failed = failed[among(failed, ranking["pipe_id"])]
         # Under other ids nothing can be scored, and the check on ids says so.
         listed = ranking[
-            ranking["pipe_id"].isin(now.pipes["pipe_id"]) | ranking["pipe_id"].isin(failed)
+            among(ranking["pipe_id"], now.pipes["pipe_id"]) | among(ranking["pipe_id"], failed)
         ]
         share, total = season_share(now, first, last), listed["expected_failures"].sum()
         if total and is_far_off(
@@ -69,7 +70,7 @@ def last_forecast(now: Profile, before: Profile | None) -> Iterator[str]:
             )
         top = listed[listed["length_share"] <= _STILL_NEAR_THE_TOP]
         caught, promised = (
-            failed.isin(top["pipe_id"]).sum(),
+            among(failed, top["pipe_id"]).sum(),
             top["expected_failures"].sum() / (total or 1),
         )
         if (

@@ -12,6 +12,7 @@ from pipefail_assets.errors import Implausible
 from pipefail_assets.intake.pipe_fields import read_pipe_fields
 from pipefail_assets.intake.places import IMPOSSIBLE_PLACE, in_metres, straight_only, usable
 from pipefail_assets.intake.sheet import Sheet
+from pipefail_assets.network.hashing import among
 from pipefail_assets.network.matching import SAME_TRENCH_M
 from pipefail_assets.network.nearby import nearest_pairs
 from pipefail_assets.study.folder import Study
@@ -102,7 +103,7 @@ def _with_parts_joined(pipes: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
 def _follow_abandoned_pipes(undated: pd.DataFrame, abandoned: pd.DataFrame) -> pd.Series:
     pairs = nearest_pairs(undated, abandoned, 1)
     on_its_place = undated.index.isin(pairs["row"][pairs["distance"] <= SAME_TRENCH_M])
-    return undated["pipe_id"].isin(abandoned["pipe_id"]) | on_its_place
+    return among(undated["pipe_id"], abandoned["pipe_id"]) | on_its_place
 
 
 def _refuse_lengths_unlike_the_lines(

@@ -18,6 +18,7 @@ from pipefail_assets.intake.log_places import Network
 from pipefail_assets.intake.record_period import last_plausible_day
 from pipefail_assets.intake.sheet import counted_reasons
 from pipefail_assets.intake.spelling import plain_label
+from pipefail_assets.network.hashing import among
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.ledger import FAILURES, Arrivals, Faults
 from pipefail_assets.study.period import Period
@@ -98,7 +99,7 @@ def _after_later_files(rows: pd.DataFrame, files: list[LogFile]) -> pd.Series:
 
 def _same_ids(earlier: pd.DataFrame, later: pd.DataFrame) -> pd.Index:
     """Row numbers start again in every export, so ids count only if their rows mostly agree."""
-    named = earlier[earlier["id"].isin(later["id"].dropna())]
+    named = earlier[among(earlier["id"], later["id"].dropna())]
     pairs = named.drop_duplicates(["id", "file"]).reset_index(names="row")
     pairs = pairs.merge(later.drop_duplicates("id"), on="id")
     agree, groups = pairs["day_x"] == pairs["day_y"], pairs["file_x"]

@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from pipefail_assets.network.hashing import among
+
 FORMER_ID, LATER_ID = "former id", "later id"
 _NO_NAMES = pd.DataFrame({"pipe_key": [0], "pipe_id": "", "until": pd.NaT}).iloc[:0]
 _NO_NAMES = _NO_NAMES.astype({"until": "datetime64[s]"})
@@ -28,7 +30,7 @@ def other_ids(
         former = pd.concat([passed_on(former, pairs, "old", "new"), own[["pipe_key", "pipe_id"]]])
         # Once an id is one live pipe's own, later failures under it are that pipe's alone.
         live = inventories[number + 1].loc[lambda pipes: pipes["retired_date"].isna(), "pipe_id"]
-        is_taken = former["until"].isna() & former["pipe_id"].isin(live)
+        is_taken = former["until"].isna() & among(former["pipe_id"], live)
         former["until"] = former["until"].mask(is_taken, days[number + 1])
         found.append(former.assign(kind=FORMER_ID))
     for number, pairs in reversed(list(enumerate(links))):

@@ -9,6 +9,7 @@ from pipefail_assets.errors import StudyError, nearest
 from pipefail_assets.intake.findings import counted, first_few
 from pipefail_assets.intake.spelling import listed_spelling, plain_label
 from pipefail_assets.models.history import Floats, Integers
+from pipefail_assets.network.hashing import among
 from pipefail_assets.network.lines import with_lines
 from pipefail_assets.planning.programme import NEVER, Rules
 from pipefail_assets.planning.renewal import Renewal
@@ -84,10 +85,8 @@ class Terms:
         wanted = _labels(amounts)
         # A column of codes such as 01 is read as numbers.
         as_numbers = pd.to_numeric(wanted, errors="coerce").map("{:.15g}".format)
-        wanted = wanted.mask(
-            ~wanted.isin(labels.unique()) & as_numbers.isin(labels.unique()), as_numbers
-        )
-        if len(unseen := wanted[~wanted.isin(labels.unique())]):
+        wanted = wanted.mask(~among(wanted, labels) & among(as_numbers, labels), as_numbers)
+        if len(unseen := wanted[~among(wanted, labels)]):
             self.remarks.append(f"Under {name}, no pipe has {first_few(unseen)}.")
         return labels.map(dict(zip(wanted, amounts.values(), strict=True))).astype(float)
 

@@ -11,6 +11,7 @@ from pipefail_assets.intake.log_merge import SUPERSEDED
 from pipefail_assets.intake.materials import read_materials
 from pipefail_assets.intake.sheet import UNLISTED, Sheet
 from pipefail_assets.intake.spelling import listed_spelling, plain_label, plain_word
+from pipefail_assets.network.hashing import among
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.ledger import WORKS, Arrivals, Batch, Faults
 from pipefail_assets.study.sources import MILLIMETRES, WorksSource
@@ -118,7 +119,7 @@ def after_works(pipes: pd.DataFrame, works: Works) -> tuple[pd.DataFrame, pd.Dat
             **{name: pairs[name] for name in _OF_THE_NEW_PIPE},
         )
         listed = network["pipe_id"][network["retired_date"].isna()]
-        successors = successors[is_new & ~successors["pipe_id"].isin(listed)]
+        successors = successors[is_new & ~among(successors["pipe_id"], listed)]
         # Several old pipes may give way to one new one.
         length_m = successors.groupby("pipe_id")["length_m"].transform("sum")
         successors = successors.assign(length_m=length_m.where(length_m > 0)).drop_duplicates(

@@ -4,10 +4,10 @@ import duckdb
 import pandas as pd
 
 MOST_FAILED_ROWS = 50_000
-QUIET_ROWS_PER_FAILED = 30
+QUIET_ROWS_PER_FAILED = 10
 FEWEST_QUIET_ROWS = 60_000
 MOST_QUIET_ROWS = 200_000
-_EVENLY = {"most_failed": 20_000, "most_quiet": 100_000}
+_EVENLY = {"most_failed": 20_000, "per_failed": 30, "most_quiet": 100_000}
 
 # A quiet row's chance follows its likely risk, since long pipes and those that have failed before
 # say most about a rate. Integer sums and a hash of the id make the sample repeatable.

@@ -7,6 +7,7 @@ import pandas as pd
 from pipefail_assets.intake.materials import known_material
 from pipefail_assets.intake.proposal.survey import Survey
 from pipefail_assets.intake.spelling import plain_label, plain_word
+from pipefail_assets.network.hashing import among
 
 # Patterns for headers and values without case, accents, spaces and punctuation.
 _SAYS_WHAT = (
@@ -79,7 +80,7 @@ def placeholders(survey: Survey, listed_ids: pd.Series | None = None) -> dict[st
             values = pd.Series(plain_label(survey.text(header)).dropna().unique(), dtype="str")
             marks = values[values.str.fullmatch(_NO_CODE, case=False)]
             if name == "pipe_id" and listed_ids is not None:
-                marks = marks[~marks.isin(plain_label(listed_ids))]
+                marks = marks[~among(marks, plain_label(listed_ids))]
             elif (values == "1").any():  # they may be numbered from 0
                 marks = marks[marks != "0"]
             if len(marks):

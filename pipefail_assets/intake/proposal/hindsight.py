@@ -10,6 +10,7 @@ from pipefail_assets.intake.dates import DateColumn
 from pipefail_assets.intake.proposal.headers import WRITTEN_LATER
 from pipefail_assets.intake.proposal.survey import Survey, loose_numbers
 from pipefail_assets.intake.spelling import listed_spelling, plain_word
+from pipefail_assets.network.hashing import among
 
 _SAMPLE = 100_000
 
@@ -25,7 +26,7 @@ def by_values(pipes: Survey, log: Survey) -> list[str]:
     if not (others and needed <= pipes.columns.keys() and "pipe_id" in log.columns):
         return []
     ids = pipes.text(pipes.columns["pipe_id"])
-    failed = ids.isin(listed_spelling(log.text(log.columns["pipe_id"]), ids).dropna())
+    failed = among(ids, listed_spelling(log.text(log.columns["pipe_id"]), ids).dropna())
     rows = ids.index[:: len(ids) // _SAMPLE + 1]
 
     def typed(header: str) -> pd.Series:
