@@ -43,7 +43,6 @@ def test_compare_prints_and_publishes_one_table_and_a_recipe_can_make_the_rankin
     assert pd.read_csv(town.out / "comparison.csv")["model"].tolist() == table.index.tolist()
     assert (town.out / "comparison.png").read_bytes().startswith(b"\x89PNG")
 
-    assert "Survival over 2020-2021" in (town.out / "report.html").read_text(encoding="utf-8")
     assert "Survival, fitted as of 2020 and scored on 2020-2021" in said
     scores = published(town, "from survival_scores where measure = 'concordance'").set_index(
         "model"
@@ -60,6 +59,7 @@ def test_compare_prints_and_publishes_one_table_and_a_recipe_can_make_the_rankin
     )
     result = pipefail("run", town.folder, "--years", "2020-2021")
     assert not any("compared" in step for step in built(result))
+    assert "Survival over 2020-2021" in (town.out / "report.html").read_text(encoding="utf-8")
     scores = published(town, "from backtest_summary where measure in ('capture_10', 'observed')")
     scores = scores.pivot(index="model", columns="measure", values="value").drop("unfit")
     assert "The credibility table stood in for unfit in 2020-2021" in result.stdout
