@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import json
 import logging
 import re
@@ -75,6 +76,8 @@ def main() -> None:
     """
     gc.set_threshold(50_000)  # importing makes millions of objects, and no garbage
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a log file takes few letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     progress = logging.getLogger("pipefail.progress")
     progress.handlers, progress.propagate = [_Progress()], False
     progress.setLevel(logging.INFO)

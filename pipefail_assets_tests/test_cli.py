@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import pyogrio
 import pytest
+from click.testing import CliRunner
 
+from pipefail_assets.cli import main
 from pipefail_assets.intake.demo_study import create_demo_study
 from pipefail_assets.simulation.network import Scenario, simulate
 from pipefail_assets.study.folder import Study
@@ -104,3 +106,13 @@ def test_bad_input_gets_one_message_and_harms_nothing(town, damage, arguments, m
     assert line.startswith("Error: ")
     assert message in line
     assert {file: file.read_bytes() for file in town.out.iterdir()} == before
+
+
+def test_a_name_that_the_output_cannot_hold_is_escaped(tmp_path):
+    network = simulate(Scenario(pipes=300))
+    network.pipes.to_csv(tmp_path / "pipes.csv", index=False)
+    network.failures.to_csv(tmp_path / "log.csv", index=False)
+    files = "--pipes", str(tmp_path / "pipes.csv"), "--failures", str(tmp_path / "log.csv")
+    result = CliRunner(charset="cp1252").invoke(main, ["init", str(tmp_path / "Łomża"), *files])
+    assert result.exit_code == 0
+    assert r"\u0141om\u017ca" in result.stdout

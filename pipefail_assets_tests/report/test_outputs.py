@@ -1,6 +1,7 @@
 """One study in feet and degrees, whose ids and streets try to be markup and formulas."""
 
 from dataclasses import replace
+from functools import partial
 
 import geopandas
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 import shapely
 
+from pipefail_assets.report.aside import writing_aside
 from pipefail_assets.report.workbook import write_workbook
 from pipefail_assets.simulation.layout import lines_of
 from pipefail_assets.simulation.network import simulate
@@ -222,3 +224,12 @@ def test_a_sheet_that_is_cut_says_where_the_rest_is(tmp_path):
     )
     cells = [row[0] for row in openpyxl.load_workbook(tmp_path / "a.xlsx")["Long"].values]
     assert cells == ["n", "<r>&</r>", 1, 2, None, "Only the first 3 rows are here. See the rest."]
+
+
+def test_a_file_that_fails_on_the_other_core_fails_the_block(tmp_path):
+    write = partial(write_workbook, sheets=[("a/b", pd.DataFrame())], most_rows=1, the_rest="")
+    with (
+        pytest.raises(RuntimeError, match="InvalidWorksheetName"),
+        writing_aside(tmp_path / "a.xlsx", write),
+    ):
+        pass

@@ -1,10 +1,14 @@
 """The dbt project, on a network small enough to work by hand."""
 
+import subprocess
+
+import psutil
 import pytest
 
 from pipefail_assets.orchestration.launch import run_study
 from pipefail_assets.orchestration.resource import open_warehouse
-from pipefail_assets.warehouse.dbt import build_dbt_project
+from pipefail_assets.warehouse import dbt
+from pipefail_assets.warehouse.dbt import build_dbt_project, dbt_standing_by
 from pipefail_assets_tests.studies import past_of, published, written_study
 
 PIPES = """
@@ -122,3 +126,11 @@ def test_dbt_tests_fail_on_a_broken_table(town):
         warehouse.db.execute("insert into pipes from pipes limit 1")
     with pytest.raises(RuntimeError, match="one_row_per_service_lives"):
         build_dbt_project(town)
+
+
+def test_dbt_that_stood_by_in_vain_leaves_no_process(town, monkeypatch):
+    monkeypatch.setattr(dbt, "subprocess", subprocess)
+    before = {*psutil.Process().children()}
+    with dbt_standing_by(town):
+        (waiting,) = {*psutil.Process().children()} - before
+    assert not waiting.is_running()
