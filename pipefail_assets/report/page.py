@@ -20,7 +20,9 @@ from pipefail_assets.report.plan_lines import (
     assumed_terms,
     backtest_of_the_plan,
     holding_line,
+    over_its_years,
     plan_years,
+    worth_line,
 )
 from pipefail_assets.report.shown import BANDS, PLAN_YEAR, PROJECT_COLOUR
 from pipefail_assets.report.summary import backtest_lines, forecast_line
@@ -35,6 +37,10 @@ _MOST_PROJECTS = 15
 _CROWDED = 50_000
 _WORDS = ("Street", "Mainly", "Rule", "", "Finding", "Term", "Figures", "Source", "model")
 _LOOK, _ASSUMED = "look", "assumed"
+_SIMPLE_RULES = {
+    "oldest_first": "The oldest tenth",
+    "past_failures": "The tenth with most past failures per km",
+}
 
 
 def write_report(study: Study, warehouse: Warehouse, path: Path) -> None:
@@ -52,9 +58,10 @@ def write_report(study: Study, warehouse: Warehouse, path: Path) -> None:
         years=plan_years(plan),
         read=next(what_was_read(warehouse, measures)),
         figures=_key_figures(plan, measures) if plan.project_count else [],
-        answer=[forecast_line(forecast), *_against_oldest_first(warehouse, model)],
+        answer=[forecast_line(forecast), *_against_simple_rules(warehouse, model)],
         caveats=[text for text in (plan.caveat, forecast.caveat) if pd.notna(text)],
         counts_repairs_alone=not study.settings.consequences,
+        worth=worth_line(plan),
         assumed=assumed_terms(warehouse),
         projects=_projects(warehouse, measures),
         more_projects=f"These are the first {_MOST_PROJECTS} of {plan.project_count:,}. "
@@ -69,8 +76,7 @@ def write_report(study: Study, warehouse: Warehouse, path: Path) -> None:
         failures_since=plan.forecast_year - FAILURE_YEARS,
         not_described=(
             f"Of {count:,} pipes, this file describes {MOST_DESCRIBED:,}: the plan's, and the top "
-            "of "
-            "the ranking. For any other, use pipefail explain or pipefail.gpkg."
+            "of the ranking. For any other, use pipefail explain or pipefail.gpkg."
         )
         * (count > MOST_DESCRIBED),
         not_drawn=f"{counted(count - placed, 'pipe')} without coordinates cannot be drawn. "
@@ -107,7 +113,7 @@ def _key_figures(plan: pd.Series, measures: Measures) -> list[tuple[str, str]]:
             measures.distance(plan.length_m),
             f"to renew, in {counted(plan.project_count, 'project')}",
         ),
-        (measures.money(plan.cost), "is what that costs"),
+        (measures.money(plan.cost), f"is what that costs{over_its_years(plan)}"),
         (
             f"{about(plan.failures_avoided)} failures",
             f"avoided in {PLAN_YEARS} years, {about(plan.failures_avoided_10y)} in the first ten",
@@ -116,7 +122,7 @@ def _key_figures(plan: pd.Series, measures: Measures) -> list[tuple[str, str]]:
     ]
 
 
-def _against_oldest_first(warehouse: Warehouse, model: str) -> Iterator[str]:
+def _against_simple_rules(warehouse: Warehouse, model: str) -> Iterator[str]:
     scores = warehouse.frame("from published.backtest_summary").set_index(["model", "measure"])
     if (model, "observed") in scores.index:
         failures, first, last = scores[["value", "first_year", "last_year"]].to_numpy()[
@@ -129,17 +135,17 @@ def _against_oldest_first(warehouse: Warehouse, model: str) -> Iterator[str]:
         if failures < FEWEST_FAILURES_TO_JUDGE:
             yield f"There were too few failures in {years} to show how well this method chooses."
         else:
-            oldest = caught.get("oldest_first")
-            (is_clear,) = warehouse.row(
-                "select bool_or(is_clear) from published.backtest_leads "
-                "where peer = 'oldest_first' and measure = $measure",
-                measure=HEADLINE,
-            )
-            hedge = "" if is_clear else ", which is too close to call"
+            leads = warehouse.frame("from published.backtest_leads where measure = $m", m=HEADLINE)
+            is_clear = leads.set_index("peer")["is_clear"]
             yield (
                 f"Tried on {years}, the tenth of the network that this method put first had "
                 f"{caught[model]:.0%} of the next year's failures."
-            ) + (f" The oldest tenth had {oldest:.0%}{hedge}." if pd.notna(oldest) else "")
+            ) + "".join(
+                f" {words} had {caught[rule]:.0%}"
+                + ("." if is_clear[rule] else ", which is too close to call.")
+                for rule, words in _SIMPLE_RULES.items()
+                if rule in is_clear and pd.notna(caught[rule])
+            )
     yield from filter(None, [backtest_of_the_plan(warehouse)])
 
 

@@ -19,6 +19,19 @@ def plan_years(plan: pd.Series) -> str:
     return span(range(plan.forecast_year, plan.forecast_year + plan.years))
 
 
+def over_its_years(plan: pd.Series) -> str:
+    return f" over {plan.years} years" * (plan.years > 1)
+
+
+def worth_line(plan: pd.Series) -> str | None:
+    if plan.risk_avoided >= plan.cost:
+        return None
+    return (
+        "The plan spends its budget although the worth is below the cost. The worth leaves out "
+        f"steady leakage, and all that a new pipe gives after {PLAN_YEARS} years."
+    )
+
+
 def assumed_terms(warehouse: Warehouse) -> str | None:
     terms = warehouse.frame("select term from published.plan_basis where is_assumed")["term"]
     names = ", ".join(terms)
@@ -40,8 +53,9 @@ def plan_lines(warehouse: Warehouse, measures: Measures) -> Iterator[str]:
             yield (
                 f"Plan for {plan_years(plan)}: renew {measures.distance(plan.length_m)} in "
                 f"{counted(plan.project_count, 'project')}, at a cost of "
-                f"{measures.money(plan.cost)}. That avoids {about(plan.failures_avoided)} failures "
-                f"in {PLAN_YEARS} years, which are worth {measures.money(plan.risk_avoided)} today."
+                f"{measures.money(plan.cost)}{over_its_years(plan)}. That avoids "
+                f"{about(plan.failures_avoided)} failures in {PLAN_YEARS} years, which are worth "
+                f"{measures.money(plan.risk_avoided)} today."
             )
         if pd.notna(plan.caveat):
             yield plan.caveat

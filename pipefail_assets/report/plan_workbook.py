@@ -16,6 +16,10 @@ from pipefail_assets.warehouse.store import Warehouse
 
 MOST_ROWS = 50_000
 _THE_REST = "All are in pipefail.duckdb, and every pipe is in pipefail.gpkg and risk_rankings.csv."
+_RANK_AND_PLAN = (
+    "Top pipes is in the order of failures per length, so a short pipe that has failed ranks high. "
+    "Projects go by what they avoid for the money, and may take in sound pipes to be long enough."
+)
 _FORMATS = {
     "risk_band": "@",
     **dict.fromkeys(["cost", "risk", "budget", "consequence"], "#,##0"),
@@ -60,6 +64,7 @@ def _sheets(warehouse: Warehouse, measures: Measures) -> Iterator[tuple[str, pd.
         list(plan_lines(warehouse, measures)),
         warehouse.row("select count(*) from shown"),
     )
+    lines.append(_RANK_AND_PLAN)
     if count > MOST_ROWS:
         lines.append(
             f"Top pipes leaves out the last {count - MOST_ROWS:,} of {count:,}. {_THE_REST}"

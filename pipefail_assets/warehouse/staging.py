@@ -1,7 +1,7 @@
 """Replacing what is in `out/` with files that are already whole."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -29,14 +29,26 @@ def finish_publishing(study: Study) -> None:
         return
     study.out.mkdir(exist_ok=True)
     for file in sorted(staged.iterdir(), key=lambda file: file.name == database.name):
-        try:
+        with _unless_open(study.out / file.name):
             # Left by someone who opened the old copy; it must not replay onto the new one.
             for journal in (".wal", "-wal", "-shm"):
                 (study.out / f"{file.name}{journal}").unlink(missing_ok=True)
             file.replace(study.out / file.name)
-        except PermissionError:
-            raise StudyError(
-                f"Cannot replace {study.out / file.name}. Close the program that has it open and "
-                "run again: the new results are kept until then."
-            ) from None
     staged.rmdir()
+
+
+def remove_outdated(study: Study, names: Iterable[str]) -> None:
+    for name in names:
+        with _unless_open(study.out / name):
+            (study.out / name).unlink(missing_ok=True)
+
+
+@contextmanager
+def _unless_open(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except PermissionError:
+        raise StudyError(
+            f"Cannot replace {path}. Close the program that has it open and run again: the new "
+            "results are kept until then."
+        ) from None

@@ -164,6 +164,7 @@ def test_the_report_works_offline_and_finds_a_pipes_reasons(planned):
             f"${totals['cost']:,.0f}",
             f"{totals['length_m'] / 1609.344:.2f} mi",
             "oldest tenth",
+            "over 2 years",
         ):
             assert figure in answer
         for pipe_id in ODD_IDS:

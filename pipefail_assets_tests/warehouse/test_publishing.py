@@ -1,5 +1,6 @@
 import shutil
 from pathlib import Path
+from unittest.mock import Mock
 
 import duckdb
 import pandas as pd
@@ -9,7 +10,7 @@ from pipefail_assets.errors import StudyError
 from pipefail_assets.orchestration.launch import run_study
 from pipefail_assets.orchestration.resource import open_warehouse
 from pipefail_assets.study.folder import Study
-from pipefail_assets.warehouse.staging import finish_publishing, staging
+from pipefail_assets.warehouse.staging import finish_publishing, remove_outdated, staging
 from pipefail_assets.warehouse.tables import RISK_RANKINGS
 from pipefail_assets_tests.studies import published, written_study
 
@@ -74,6 +75,12 @@ def test_a_failed_write_leaves_the_year_as_it_was(town):
         with pytest.raises(duckdb.ConversionException), warehouse.transaction():
             warehouse.replace(RISK_RANKINGS, 2022, rows.assign(rank="first"))
         assert warehouse.frame("from risk_rankings where forecast_year = 2022").equals(rows)
+
+
+def test_an_outdated_file_that_is_open_gets_the_same_advice(town, monkeypatch):
+    monkeypatch.setattr(Path, "unlink", Mock(side_effect=PermissionError))
+    with pytest.raises(StudyError, match=r"renewal_plan\.xlsx. Close the program"):
+        remove_outdated(town, ["renewal_plan.xlsx"])
 
 
 def test_a_swap_that_an_open_file_prevented_is_finished_later(town, monkeypatch):

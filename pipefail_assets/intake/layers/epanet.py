@@ -62,8 +62,8 @@ def _solve(path: Path) -> tuple[Any, pd.DataFrame]:
         import wntr
     except ImportError:
         raise StudyError(
-            f"Reading {path.name} needs WNTR. Install pipefail with its extra: "
-            '`uv sync --extra epanet`, or `pip install "pipefail[epanet]"`.'
+            f"Reading {path.name} needs WNTR. Install pipefail again with its extra `epanet`, "
+            "as in `uv sync --extra epanet`."
         ) from None
     # WNTR raises whatever its parser happens to meet.
     try:

@@ -28,7 +28,7 @@ from pipefail_assets.study.record import PUBLISHED, Record, now
 from pipefail_assets.warehouse.compared import Compared
 from pipefail_assets.warehouse.issued import issued_years, publish_issued
 from pipefail_assets.warehouse.publication import Contents, restore_rankings, staged_database
-from pipefail_assets.warehouse.staging import staging
+from pipefail_assets.warehouse.staging import remove_outdated, staging
 from pipefail_assets.warehouse.store import Warehouse
 
 _FILES, _COMPARED, _COMPARED_SURVIVAL = "published files", "compared", "compared survival"
@@ -76,8 +76,7 @@ def publish(context: dg.AssetExecutionContext, study: Study) -> dict[str, Result
                 files = [file.name for file in folder.iterdir() if file.suffix != ".wal"]
                 facts = publication_facts(study, warehouse, withdrawn)
                 record.set_published_years({*earlier, *contents.rankings} - {*withdrawn})
-            for name in {*OPTIONAL_FILES} - {*files}:
-                (study.out / name).unlink(missing_ok=True)
+            remove_outdated(study, {*OPTIONAL_FILES} - {*files})
             record.set_fact(_FILES, files)
             record.set_fact(PUBLISHED, _for_the_status(warehouse, contents))
             warehouse.set_version(published.name, None, version, facts)
