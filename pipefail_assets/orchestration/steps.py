@@ -51,6 +51,8 @@ class Step:
     """The description of each finding that it makes, by name. Its last table holds them."""
     only_headline: bool = False
     """Of a range of years, it builds only the one nearest to the headline year."""
+    fits_at_once: Callable[[Study, Warehouse], int] = lambda *_: 1
+    """On this machine. Further processes pay only for fits that take many seconds."""
 
     @property
     def is_yearly(self) -> bool:

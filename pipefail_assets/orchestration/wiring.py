@@ -2,16 +2,18 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import partial
 from operator import call
 
 import dagster as dg
 
 from pipefail_assets.fingerprints import code_version
+from pipefail_assets.orchestration.cluster import Cluster
 from pipefail_assets.orchestration.metadata import Results, check_results, materialised
 from pipefail_assets.orchestration.resource import StudyResource, open_warehouse, progress
 from pipefail_assets.orchestration.steps import Built, Freshness, Step
-from pipefail_assets.orchestration.workers import open_workers
+from pipefail_assets.orchestration.workers import Processes, Workers
 from pipefail_assets.study.folder import Study
 from pipefail_assets.study.period import span
 from pipefail_assets.warehouse.columns import COLUMNS
@@ -133,6 +135,13 @@ def stored_results(step: Step, years: Sequence[int | None], warehouse: Warehouse
     return {year: (versions[step.name, year], warehouse.facts(step.name, year)) for year in years}
 
 
+def _workers(step: Step, study: Study, warehouse: Warehouse) -> Workers:
+    if address := study.settings.machine.cluster:
+        return Cluster(address)
+    count = step.fits_at_once(study, warehouse)
+    return Processes(count) if count > 1 else Workers()
+
+
 def build_step(
     step: Step, versions: Mapping[int | None, str], study: Study, warehouse: Warehouse
 ) -> None:
@@ -151,7 +160,7 @@ def build_step(
             year, result = started.popleft()
             store(year, result())
 
-    with open_workers(study.settings.machine.cluster) as workers:
+    with closing(_workers(step, study, warehouse)) as workers:
         for year in versions:
             progress.info(f"Building {step.name}" + (f" for {year}" if year else ""))
             work = step.build(study, warehouse, *([year] if year else []))

@@ -1,19 +1,18 @@
-"""Where fits run: in this process, or on the Dask cluster of the settings."""
+"""Fitting on this machine: in this process, or in several."""
 
-import pickle
-import time
-import warnings
+import multiprocessing
+import os
+import signal
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
-from functools import cached_property, partial
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import contextmanager
+from multiprocessing.connection import Connection, wait
+from threading import Thread
 from typing import Any
 
 from pipefail_assets.errors import StudyError
-from pipefail_assets.fingerprints import code_version, run_if_same_code
 
 Job = Callable[[], Any]
-_PATIENCE_S = 10
-_WITHOUT_WORKERS_S = 60
 
 
 class Workers:
@@ -31,70 +30,42 @@ class Workers:
         """Nothing is open."""
 
 
-class _Cluster(Workers):
-    """It connects when there is first something to fit."""
+class Processes(Workers):
+    """They end with the run, however it ends."""
 
-    def __init__(self, address: str) -> None:
-        self._address = address
-
-    @cached_property
-    def _client(self) -> Any:
-        try:
-            from distributed import Client
-        except ImportError:
-            raise StudyError(
-                "The settings name a cluster, which needs pipefail's extra `dask`. Install that, "
-                "or take cluster out of [machine]."
-            ) from None
-        with self._explained():
-            return Client(self._address, timeout=_PATIENCE_S, set_as_default=False)
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        from concurrent.futures import CancelledError
-
-        from distributed import KilledWorker
-
-        try:
-            yield
-        except (OSError, ValueError, CancelledError) as error:
-            if isinstance(error, ValueError) and "_client" in vars(self):
-                raise
-            raise StudyError(
-                f"Cannot reach the Dask cluster at {self._address}. Start it, correct the address, "
-                "or take cluster out of [machine] to fit on this machine."
-            ) from None
-        except KilledWorker:
-            raise StudyError(
-                f"The workers of {self._address} keep dying on one fit. Give them more memory."
-            ) from None
+    def __init__(self, count: int) -> None:
+        context, self._count = multiprocessing.get_context("spawn"), count
+        theirs, self._lifeline = context.Pipe(duplex=False)
+        self._pool = ProcessPoolExecutor(count, context, _hold_on_to, (theirs,))
 
     @property
     def count(self) -> int:
-        client = self._client
-        with self._explained():
-            return len(client.nthreads())
+        return self._count
 
     def start(self, job: Job) -> Job:
-        # Sent with its task and not scattered, so that it outlives a worker that stops.
-        client = self._client
-        with self._explained(), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            future = client.submit(run_if_same_code, code_version(), pickle.dumps(job), pure=False)
-        return partial(self._result, future)
-
-    def _result(self, future: Any) -> Any:
-        last_worker_seen = time.monotonic()
-        while time.monotonic() - last_worker_seen < _WITHOUT_WORKERS_S:
-            with self._explained(), suppress(TimeoutError):
-                return future.result(timeout=_PATIENCE_S)
-            last_worker_seen = time.monotonic() if self.count else last_worker_seen
-        raise StudyError(f"The Dask cluster at {self._address} has no workers. Start some.")
+        with _explained():
+            return _explained()(self._pool.submit(job).result)
 
     def close(self) -> None:
-        if "_client" in vars(self):
-            self._client.close()
+        self._lifeline.close()
+        self._pool.shutdown(cancel_futures=True)
 
 
-def open_workers(cluster: str | None) -> closing[Workers]:
-    return closing(_Cluster(cluster) if cluster else Workers())
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except BrokenExecutor:
+        raise StudyError(
+            "A process that was fitting has died, perhaps for lack of memory. Close other "
+            "programs, or set threads = 1 under [machine]."
+        ) from None
+
+
+def _hold_on_to(lifeline: Connection) -> None:
+    def end_when_it_closes() -> None:
+        wait([lifeline])
+        os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the run's to answer
+    Thread(target=end_when_it_closes, daemon=True).start()

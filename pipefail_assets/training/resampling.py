@@ -11,6 +11,7 @@ from pipefail_assets.errors import CannotFit
 from pipefail_assets.evaluation.metrics import Flags
 from pipefail_assets.models.estimators import SEED
 from pipefail_assets.models.history import Floats, Integers
+from pipefail_assets.threads import with_threads
 from pipefail_assets.training.recipes import BALANCED, Sampling
 
 _NEIGHBOURS, _NEARMISS_NEIGHBOURS = 5, 3
@@ -25,6 +26,7 @@ class Resampled(NamedTuple):
     note: str | None
 
 
+@with_threads(1)  # with more, neighbours that tie come in another order
 def resample(inputs: Floats, label: Flags, weight: Floats, sampling: Sampling) -> Resampled:
     """The classes get the sizes asked for. Where the rows are a sample of more, or would grow too
     many, fewer stand for them by their weight."""

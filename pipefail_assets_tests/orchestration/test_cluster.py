@@ -10,7 +10,6 @@ from distributed import Client, LocalCluster
 
 from pipefail_assets.errors import StudyError
 from pipefail_assets.fingerprints import run_if_same_code
-from pipefail_assets.orchestration import workers
 from pipefail_assets.orchestration.launch import run_study
 from pipefail_assets.orchestration.resource import open_warehouse
 from pipefail_assets.study.folder import Study
@@ -62,7 +61,7 @@ def test_a_backfill_on_a_cluster_that_loses_a_worker_gives_the_local_rankings(to
 
 @pytest.mark.filterwarnings("ignore")
 def test_an_unreachable_cluster_gets_a_clear_message(town, monkeypatch):
-    monkeypatch.setattr(workers, "_PATIENCE_S", 0.5)
+    monkeypatch.setattr("pipefail_assets.orchestration.cluster._PATIENCE_S", 0.5)
     with socket.socket() as not_listening:
         not_listening.bind(("127.0.0.1", 0))
         with pytest.raises(

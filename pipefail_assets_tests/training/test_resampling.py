@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from pipefail_assets.errors import CannotFit
+from pipefail_assets.threads import with_threads
 from pipefail_assets.training.recipes import Sampling
 from pipefail_assets.training.resampling import resample
 
@@ -64,3 +65,13 @@ def test_smote_stays_between_failures_and_says_when_they_are_too_few():
     assert (found.inputs[found.label].max(axis=0) == INPUTS[LABEL].max(axis=0)).all()
     with pytest.raises(CannotFit, match="SMOTE needs 6 failures to learn from, and has 5"):
         resample(INPUTS[42:], LABEL[42:], np.ones(1958), Sampling(over="smote"))
+
+
+def test_smote_makes_the_same_rows_on_any_number_of_cores():
+    random = np.random.default_rng(0)
+    inputs = random.integers(0, 2, (6000, 20)).astype(float)  # so that many neighbours tie
+    label, made = np.arange(len(inputs)) < 1500, []
+    for threads in (1, 2):
+        with with_threads(threads):
+            made.append(resample(inputs, label, np.ones(len(label)), Sampling(over="smote")).inputs)
+    assert np.array_equal(*made)

@@ -20,6 +20,7 @@ from pipefail_assets.warehouse.store import Warehouse
 from pipefail_assets.warehouse.table import Table
 
 Found = dict[Table, list[pd.DataFrame]]
+_MOST_PIPES_AT_ONCE = 1_000_000  # each process holds the whole network
 
 
 def methods_compared(study: Study, is_full: bool) -> dict[str, Method]:
@@ -33,6 +34,16 @@ def _of_each_year(study: Study, is_full: bool) -> dict[str, Method]:
     return quick | {
         n: m for n, m in methods_compared(study, is_full).items() if isinstance(m, Recipe)
     }
+
+
+def _fits_at_once(study: Study, warehouse: Warehouse) -> int:
+    (pipes,) = warehouse.row("select count(*) from segments")
+    recipes = sum(isinstance(m, Recipe) for m in methods_compared(study, False).values())
+    return max(min(study.settings.machine.threads, recipes, _MOST_PIPES_AT_ONCE // (pipes or 1)), 1)
+
+
+def _threads_of_a_fit(study: Study, warehouse: Warehouse) -> int:
+    return study.settings.machine.threads // _fits_at_once(study, warehouse)
 
 
 def gather(found: Found, model: str, own: Mapping[Table, pd.DataFrame | None]) -> None:
@@ -49,14 +60,14 @@ def _compare(study: Study, warehouse: Warehouse, year: int, *, is_full: bool) ->
     from pipefail_assets.training.recipe_model import RecipeModel  # slow to import
     from pipefail_assets.training.trials import fit_and_score
 
-    methods, threads = _of_each_year(study, is_full), study.settings.machine.threads
+    methods, threads = _of_each_year(study, is_full), _threads_of_a_fit(study, warehouse)
     past = Past(warehouse, year, methods.values())
     outcome = read_outcome(warehouse, past.history) if year <= warehouse.period().end.year else None
 
     def finish(results: Iterator[tuple[Model, float, pd.DataFrame | None]]) -> Built:
         found = Found()
         for name, (model, seconds, scores) in zip(methods, results, strict=True):
-            progress.info(f"  {name}: {seconds:.0f} s")
+            progress.info(f"  {name} for {year}: {seconds:.0f} s")
             fit = model_rows({name: model}).assign(
                 seconds=seconds, note=model.caveat, unfitted_because=model.unfitted_because
             )
@@ -84,7 +95,7 @@ def _as_in_the_papers(
         n: m for n, m in models.items() if isinstance(m, RecipeModel) and not m.unfitted_because
     }
     past = Past(warehouse, year, [model.recipe for model in recipes.values()])
-    threads = study.settings.machine.threads
+    threads = _threads_of_a_fit(study, warehouse)
 
     def finish(results: Iterator[list[pd.DataFrame | None]]) -> Built:
         found = Found()
@@ -126,6 +137,7 @@ def _declare(job: str, prefix: str, *, is_full: bool) -> Comparison:
         sees_years=HORIZONS[-1],
         tables=tuple(table.shared() for table in tables.OF_EACH_YEAR),
         build=partial(_compare, is_full=is_full),
+        fits_at_once=_fits_at_once,
     )
     papers = Step(
         f"{prefix}paper_results",
@@ -137,6 +149,7 @@ def _declare(job: str, prefix: str, *, is_full: bool) -> Comparison:
         tables=tuple(table.shared() for table in tables.OF_THE_LAST_YEAR),
         build=partial(_as_in_the_papers, scores=scores, is_full=is_full),
         only_headline=True,
+        fits_at_once=_fits_at_once,
     )
     return Comparison(job, scores, papers)
 
