@@ -79,7 +79,7 @@ def test_a_model_that_cannot_be_used_says_why(tmp_path, message):
 
 def test_without_wntr_the_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "wntr", None)
-    with pytest.raises(StudyError, match=r"pipefail\[epanet\]"):
+    with pytest.raises(StudyError, match="extra `epanet`"):
         with_model(tmp_path, MODEL)
 
 
