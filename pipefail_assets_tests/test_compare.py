@@ -74,6 +74,7 @@ def test_compare_prints_and_publishes_one_table_and_a_recipe_can_make_the_rankin
     # The year's labels change, while its training set and its models stay current.
     log = town.path_of(town.settings.failures)
     log.write_text(log.read_text() + "0,P0001500,2021-06-15,,\n")
+    settings.write_text(settings.read_text() + "\n[machine]\nthreads = 1")  # so in this process
     again = pipefail("compare", town.folder, "--years", 2021).stdout
     assert "\n2021: forecast from earlier years" in again
 
